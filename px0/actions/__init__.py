@@ -1,0 +1,1 @@
+"""What a run does, one module a kind, and the messages that follow it."""

@@ -1,0 +1,1 @@
+"""The store's notes: ingest, index and search."""

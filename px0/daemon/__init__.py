@@ -1,0 +1,1 @@
+"""The tick, and the loop that repeats it."""

@@ -1,0 +1,54 @@
+"""Mistakes that px0 reports in a sentence, each with its exit code."""
+
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    USAGE = 2
+    NOT_FOUND = 3
+    INVALID = 4
+    REFUSED = 5
+    UNAVAILABLE = 6
+    NOT_RUN = 75
+
+
+class Px0Error(Exception):
+    """Its text names the operation, the cause and the remedy, and is shown without a traceback."""
+
+    exit_code = Exit.FAILED
+
+
+class UsageError(Px0Error):
+    exit_code = Exit.USAGE
+
+
+class NotFoundError(Px0Error):
+    exit_code = Exit.NOT_FOUND
+
+
+class InvalidError(Px0Error):
+    exit_code = Exit.INVALID
+
+
+class RefusedError(Px0Error):
+    exit_code = Exit.REFUSED
+
+
+class ConflictError(RefusedError):
+    """The file exists already, or has changed since the caller read it."""
+
+
+class UnavailableError(Px0Error):
+    """The service manager does not answer."""
+
+    exit_code = Exit.UNAVAILABLE
+
+
+def nearest(name: str, known: "list[str] | tuple[str, ...]") -> str:
+    """A hint to append to a message about a misspelt name; empty if nothing is close."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(name.lower(), known, n=1)
+    return f'; did you mean "{close[0]}"?' if close else ""

@@ -1,0 +1,50 @@
+"""Files that px0 makes: private, and whole or not at all."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+
+def make_folder(path: Path) -> Path:
+    """Create a folder and any missing parents, each 0700."""
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+    return path
+
+
+def open_private(path: Path | str, flags: int) -> int:
+    """A descriptor of a file that is created 0600, with its folder, if it is missing. Fits `opener=`."""
+    try:
+        return os.open(path, flags | os.O_CREAT, 0o600)
+    except FileNotFoundError:
+        make_folder(Path(path).parent)
+        return os.open(path, flags | os.O_CREAT, 0o600)
+
+
+def write_private(path: Path | str, content: bytes) -> None:
+    """Write a scratch file in place."""
+    with open(path, "wb", opener=open_private) as file:
+        file.write(content)
+
+
+def write_atomically(path: Path, content: str | bytes, *, overwrite: bool = True) -> None:
+    """Replace a file in one step, through any link and keeping its mode.
+
+    With `overwrite=False`, raises FileExistsError rather than touch a file that is there.
+    """
+    path = Path(os.path.realpath(path))
+    draft = path.with_name(f".px0-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=open_private) as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            with suppress(FileNotFoundError):
+                os.fchmod(file.fileno(), path.stat().st_mode & 0o7777)
+            file.flush()
+            os.fsync(file.fileno())
+        if overwrite:
+            os.replace(draft, path)
+        else:
+            os.link(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""A private git history of the files that people edit."""

@@ -1,0 +1,1 @@
+"""launchd, systemd and cron behind one interface."""

@@ -1,0 +1,1 @@
+"""px0 as an MCP server."""

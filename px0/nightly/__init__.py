@@ -1,0 +1,1 @@
+"""Housekeeping, one module a step."""

@@ -1,0 +1,1 @@
+"""The way of a fire from its claim to its record."""

@@ -1,0 +1,1 @@
+"""When a workflow is due. Time is always an argument here."""

@@ -1,0 +1,1 @@
+"""Workflow files: their model, loading, validation and editing."""
