@@ -125,7 +125,9 @@ def _days_in(month_days: Values, weekdays: Values, either: bool, year: int, mont
     first = wallclock.day_of(date(year, month, 1))
     days = range(first, wallclock.day_of(date(year + month // 12, month % 12 + 1, 1)))
     by_date = {first + number - 1 for number in month_days.numbers}
-    by_date.update(_moving_day(f"{item} {month} *", first) for item in month_days.moving)
+    for item in month_days.moving:
+        if item == "L" or int(item.removesuffix("W")) <= len(days):  # croniter would let 31W fire in April
+            by_date.add(_moving_day(f"{item} * *", first))
     by_weekday = {day for day in days if (day + 4) % 7 in weekdays.numbers}  # day 0 was a Thursday
     for item in weekdays.moving:
         by_weekday.add(_moving_day(f"* * L{item[0]}" if item.endswith("L") else f"* * {item}", first))

@@ -105,5 +105,5 @@ class Timetable:
 
 
 def jitter_offset(workflow_id: str, jitter_seconds: float) -> int:
-    """From 0 up to but excluding the jitter, and the same for one id in every process and on every machine."""
+    """From 0 up to but excluding the jitter; the same for one id in every process and on every machine."""
     return crc32(workflow_id.encode(errors="surrogateescape")) % max(1, int(jitter_seconds))
