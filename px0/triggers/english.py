@@ -103,6 +103,8 @@ def _once(said: Said, now: float, zone: ZoneInfo) -> Keys:
         raise ValueError(f"does not add up: {day} is another day of the week")
     if said.at_night and clock.hour < 12 and said.days_ahead is not None:
         day += timedelta(1)
+    elif said.says_midnight and (said.weekdays or said.calendar_day or said.days_ahead is not None):
+        raise ValueError(f'is ambiguous; write "{day} 00:00" or "{day + timedelta(1)} 00:00"')
     elif clock.hour < 12 and said.at_night and (said.weekdays or said.calendar_day):
         raise ValueError('is ambiguous; leave out "night" and name the day on which that time falls')
     return _at(fire_on(day), now, zone)

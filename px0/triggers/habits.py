@@ -11,7 +11,7 @@ from px0.triggers.said import Said
 def repeating(said: Said, now: float, zone: ZoneInfo) -> dict[str, str | list[str]]:
     if said.days_ahead is not None or said.relative or (said.calendar_day and said.calendar_day.year):
         raise ValueError("both repeats and names a single day; keep one of the two")
-    if not said.count:
+    if not said.interval:
         raise ValueError("has an interval of 0; it must be at least 1")
     needs = {
         "week": said.weekdays,
@@ -30,7 +30,7 @@ def repeating(said: Said, now: float, zone: ZoneInfo) -> dict[str, str | list[st
         raise ValueError('needs a time of day, like "at 9am" or "at 17:30"')
     if said.at_night and any(needs.values()) and any(clock.hour < 12 for clock in said.times):
         raise ValueError('is ambiguous; leave out "night" and name the day on which that time falls')
-    if said.count > 1 and not within_day:
+    if said.interval > 1 and not within_day:
         return {"rrule": _counted_rule(said, now, zone)}
     days = f"{said.month_days or '*'} * {said.ranked_weekdays or _joined(said.weekdays) or '*'}"
     if said.calendar_day:
@@ -56,7 +56,7 @@ def _fixed_clocks(times: list[time]) -> list[str]:
 
 
 def _stepped_clocks(said: Said) -> list[str]:
-    step = said.count * (HOUR if said.unit == "hour" else MINUTE)
+    step = said.interval * (HOUR if said.unit == "hour" else MINUTE)
     if said.times or (said.past_the_hour is not None and (step % HOUR or said.window)):
         raise ValueError('mixes an interval with a time; write "hourly at :15" or "hourly from 9am to 5pm"')
     if not said.window:
@@ -98,4 +98,4 @@ def _counted_rule(said: Said, now: float, zone: ZoneInfo) -> str:
     each_period = rrule.recurrence(rrule.normalise(rule), int(now), zone)
     first = next(each_period.batches(int(now) + 1, wallclock.END, zone)).first()
     start = f"{datetime.fromtimestamp(first, zone):%Y%m%d}T{said.times[0]:%H%M%S}"
-    return rrule.normalise(f"{rule};INTERVAL={said.count};DTSTART={start}")
+    return rrule.normalise(f"{rule};INTERVAL={said.interval};DTSTART={start}")

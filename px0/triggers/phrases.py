@@ -69,7 +69,7 @@ class Line:
                 continue
             if re.fullmatch(r"[0-9]+[/.-][0-9]+(?:[/.-][0-9]+)?", word):
                 raise ValueError(
-                    f'is ambiguous: "{word}" can be read in two ways; name the month, like "4 march"'
+                    f'is ambiguous, as "{word}" has no fixed order; name the month, like "4 march"'
                 )
             if re.fullmatch(f"{_TIME}|{_DAYS}", word):
                 raise ValueError(
@@ -126,12 +126,15 @@ class Line:
     def window(self) -> tuple[time, time] | None:
         found = self.take(rf"(?:from |between )({_TIME})(?:{_TO}| and | until )({_TIME})")
         found = found or self.take(rf"({_TIME}){_TO}({_TIME})")
-        return (_time(found[1], ""), _time(found[2], "")) if found else None
+        if not found:
+            return None
+        first, last = _times([found[1], found[2]], "")
+        return first, last
 
     def times(self, part_of_day: str) -> list[time]:
         found = self.take(rf"{_TIME}(?:{_AND}(?:at )?{_TIME})*")
         words = re.findall(_TIME, found[0]) if found else []
-        return sorted({_time(word, part_of_day) for word in words})
+        return sorted(set(_times(words, part_of_day)))
 
 
 def _index(word: str, names: tuple[str, ...]) -> int:
@@ -140,6 +143,19 @@ def _index(word: str, names: tuple[str, ...]) -> int:
 
 def _rank(word: str) -> str:
     return "L" if word == "last" else str(_RANKS.index(word) + 1) if word in _RANKS else word[:-2]
+
+
+def _times(words: list[str], part_of_day: str) -> list[time]:
+    clocks = [_time(word, part_of_day) for word in words]
+    for word, clock in zip(words, clocks, strict=True):
+        # In "5:30 and 6:30pm" the pm may well be meant for both.
+        if (
+            re.fullmatch(r"[1-9][0-9]?:..", word)
+            and words[-1].endswith("pm")
+            and clock.hour + 12 <= clocks[-1].hour
+        ):
+            raise ValueError(f"is ambiguous; write {word}am or {word}pm")
+    return clocks
 
 
 def _time(word: str, part_of_day: str) -> time:

@@ -37,7 +37,7 @@ class Recurrence(NamedTuple):
 
     def _readings(self, first_day: int, last_day: int) -> Iterator[Batch]:
         earliest = self.start if self.rule.start else first_day * DAY
-        latest = _last_counted(self.rule, self.start) if self.rule.count else wallclock.END
+        latest = _last_counted(self.rule, self.start) if self.rule.total else wallclock.END
         first_day, last_day = max(first_day, earliest // DAY), min(last_day, latest // DAY)
         for day in rruledays.readings(self.rule, self.start, first_day, last_day):
             kept = day.since(earliest).through(latest)
@@ -60,7 +60,7 @@ def has_start(text: str) -> bool:
 
 
 def recurrence(text: str, anchor: int, zone: ZoneInfo) -> Recurrence:
-    """A rule without DTSTART takes the time of day that it leaves open from midnight, the day from `anchor`."""
+    """A rule without DTSTART takes what it leaves open from midnight on the day of `anchor`."""
     rule = parse(text)
     if rule.start:
         return Recurrence(rule, rule.start.reading)
@@ -85,24 +85,24 @@ def _shown(text: str) -> str:
 
 def _check(rule: Rule) -> None:
     step = rule.frequency * rule.interval
-    if rule.start is None and (rule.count or (rule.interval > 1 and DAY % step)):
-        part = "COUNT" if rule.count else "INTERVAL"
+    if rule.start is None and (rule.total or (rule.interval > 1 and DAY % step)):
+        part = "COUNT" if rule.total else "INTERVAL"
         raise ValueError(f"has {part} but nothing to count from; add a start, like DTSTART=20270301T090000")
     if step > LONGEST_GAP * (12 * Frequency.MONTHLY if rule.frequency == Frequency.MONTHLY else 365 * DAY):
         raise ValueError(f"has an INTERVAL longer than the limit of {LONGEST_GAP} years")
     start = rule.start.reading if rule.start else _TRIAL_START
-    uncounted = Recurrence(rule._replace(count=None), start)
+    uncounted = Recurrence(rule._replace(total=None), start)
     if not any(uncounted.batches(start - DAY, wallclock.END, ZoneInfo("UTC"))):
         within = "between its start and UNTIL" if rule.until else f"in {LONGEST_GAP} years"
         raise ValueError(f"never fires: no time {within} matches all of its parts")
-    if rule.count:
+    if rule.total:
         _last_counted(rule, start)
 
 
 @lru_cache(maxsize=4096)
 def _last_counted(rule: Rule, start: int) -> int:
     """The reading of the fire that uses up COUNT."""
-    left = rule.count or 0
+    left = rule.total or 0
     for whole_day in rruledays.readings(rule, start, start // DAY, start // DAY + LONGEST_COUNT * 366):
         day = whole_day.since(start)
         if (fires := day.bits.bit_count()) >= left:

@@ -142,11 +142,7 @@ def _days_of_year(filters: _Filters, year: int) -> tuple[int, ...]:
     new_year = datetime(year, 1, 1)  # noqa: DTZ001 - only its date is used
     # dateutil would intersect numbered weekdays with plain ones, so each sort is asked for alone.
     plain = [rrule.weekday(day) for day, nth in filters.byday or [(day, 0) for day in range(7)] if not nth]
-    # It also reads past its tables for a 53rd weekday that the year lacks.
-    has_53 = {new_year.weekday(), date(year, 12, 31).weekday()}
-    numbered = [
-        rrule.weekday(day, nth) for day, nth in filters.byday if nth and (abs(nth) < 53 or day in has_53)
-    ]
+    numbered = [rrule.weekday(day, nth) for day, nth in filters.byday if nth]
     offsets = {
         (found - new_year).days
         for weekdays in (plain, numbered)

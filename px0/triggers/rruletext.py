@@ -50,7 +50,8 @@ class Stamp(NamedTuple):
 class Rule(NamedTuple):
     frequency: Frequency
     interval: int
-    count: int | None
+    total: int | None
+    """COUNT."""
     start: Stamp | None
     until: Stamp | None
     week_start: int
@@ -69,7 +70,7 @@ class Rule(NamedTuple):
         parts = {
             "FREQ": self.frequency.name,
             "INTERVAL": self.interval > 1 and self.interval,
-            "COUNT": self.count,
+            "COUNT": self.total,
             "UNTIL": self.until,
             "WKST": self.week_start and WEEKDAYS[self.week_start],
             "BYDAY": ",".join(f"{nth or ''}{WEEKDAYS[weekday]}" for weekday, nth in self.byday),
@@ -173,7 +174,7 @@ def _stamp(name: str, text: str, default_time: str) -> Stamp:
 
 def _check_combination(rule: Rule) -> None:
     ordinals = [abs(nth) for _, nth in rule.byday if nth]
-    if rule.count and rule.until:
+    if rule.total and rule.until:
         raise ValueError("has both COUNT and UNTIL; keep one")
     if rule.byweekno and rule.frequency != Frequency.YEARLY:
         raise ValueError("has BYWEEKNO, which needs FREQ=YEARLY")

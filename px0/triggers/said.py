@@ -13,7 +13,7 @@ class Said(NamedTuple):
     """Everything that a line says, before it is checked to make sense together."""
 
     repeats: bool
-    count: int
+    interval: int
     unit: str
     relative: str
     days_ahead: int | None
@@ -25,10 +25,13 @@ class Said(NamedTuple):
     past_the_hour: int | None
     times: list[time]
     at_night: bool
+    says_midnight: bool
 
 
 def listen(tidied: str) -> Said:
     line = Line(tidied)
+    if line.take(r"yesterday|ago"):
+        raise ValueError("is in the past; give a time that is still to come")
     ranked_weekdays, ranked_monthly = line.ranked_weekdays()
     ahead = line.take(r"in ([0-9]{1,4}) ?(d|day|w|week)s?")
     period = line.take(rf"every (other |[0-9]{{1,4}} ?)?{_UNIT}") or line.take(r"every (other)()")
@@ -45,9 +48,11 @@ def listen(tidied: str) -> Said:
     every = [line.take("every"), line.take("every")]
     line.finish()
 
-    count, unit = 1, ""
+    if part_of_day and not times:
+        raise ValueError(f'does not say when in the {part_of_day}; give the time, like "at 7"')
+    interval, unit = 1, ""
     if period:
-        count = 2 if "other" in period[0] else int(period[1] or 1)
+        interval = 2 if "other" in period[0] else int(period[1] or 1)
         unit = _SHORT_UNITS.get(period[2], period[2]) or "week"
     if ranked_monthly or dated_monthly:
         if period:
@@ -62,7 +67,7 @@ def listen(tidied: str) -> Said:
         days_ahead = {"tomorrow": 1, "day after tomorrow": 2}.get(named[0] if named else "", 0)
     return Said(
         bool(unit or habit or any(every) or (part and part[3])),
-        count,
+        interval,
         unit,
         relative[0] if relative else "",
         days_ahead,
@@ -74,4 +79,5 @@ def listen(tidied: str) -> Said:
         int(past[1] or past[2]) if past else None,
         times,
         part_of_day == "night",
+        "midnight" in tidied,
     )

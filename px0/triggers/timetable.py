@@ -28,7 +28,11 @@ class Cursor(NamedTuple):
         return cls(instant, instant)
 
     def moved(self, old_zone: ZoneInfo, new_zone: ZoneInfo) -> "Cursor":
-        """Keeps the clock's reading, so that a fixed time neither repeats (west) nor is lost (east)."""
+        """Keeps the clock's reading, so that a fixed time neither repeats (west) nor is lost (east).
+
+        If the cursor is old and nothing was owed at the last tick, advance it to that tick first: otherwise
+        a schedule such as `*/30 9 * * *` owes the times that the new zone had before the machine came.
+        """
         reading = wallclock.highest_reading(floor(self.wall), old_zone)
         return Cursor(self.real, wallclock.instant_of(reading, new_zone))
 

@@ -69,8 +69,9 @@ def fires_of(readings: Readings, zone: ZoneInfo, first: int, last: int, *, fixed
     Fixed times fire once each, as `instant_of` has it. The others fire whenever the clock shows them:
     in both passes of a repeated hour, and not at all in a gap.
     """
-    # An offset is less than a day, so the day after the last in UTC is late enough in any zone.
-    for day in readings(reading_at(first, zone) // DAY, last // DAY + 1):
+    # A gap that ends at `first` may belong to the day before, hence the second earlier. An offset is
+    # less than a day, so the day after the last in UTC is late enough in any zone.
+    for day in readings(reading_at(first - 1, zone) // DAY, last // DAY + 1):
         batch = _on_real_time(day, zone, fixed).since(first).through(last)
         if batch.bits:
             yield batch

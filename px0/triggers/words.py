@@ -25,17 +25,19 @@ def describe(*, schedules: Sequence[str], every: float | None, at: str | None, r
 
 @lru_cache(maxsize=4096)
 def _cron(expression: str) -> str:
-    from cron_descriptor import FormatError, Options, get_description
+    from cron_descriptor import Options, get_description  # type: ignore[import-untyped]
 
     options = Options(use_24hour_time_format=True, locale_code="en_US", six_field_expression_has_seconds=True)
-    try:
-        words = get_description(expression, options)
-    except FormatError:  # it knows fewer lists of L, W and # than px0 does
-        return f"cron {expression}"
-    words = words[0].lower() + words[1:]
-    parsed = cron.parse(expression)
-    if re.match(r"at \d\d:", words) and parsed.month_days.full and parsed.weekdays.full:
-        return f"every day {words}"
+    parsed, fields, condition = cron.parse(expression), expression.split(), ""
+    any_date, any_weekday = parsed.month_days.full, parsed.weekdays.full
+    if not (parsed.either_day or any_date or any_weekday or parsed.weekdays.moving):
+        # Both day fields must match, which cron-descriptor's wording hides.
+        fields[4 if len(fields) == 5 else 5] = "*"
+        condition = ", if it is a " + " or ".join(DAY_NAMES[day].title() for day in parsed.weekdays.numbers)
+    words: str = get_description(" ".join(fields), options)
+    words = words[0].lower() + words[1:] + condition
+    if re.match(r"at \d\d:", words) and any_date and any_weekday:
+        words = f"every day {words}"
     return words.replace(", only on ", " on ").replace(", only in ", " in ")
 
 
@@ -81,7 +83,7 @@ def _rrule(text: str) -> str:
     )
     limits = (
         rule.start and f"from {_date_and_time(start)} {rule.start.zone or ''}".strip(),
-        rule.count and ("once" if rule.count == 1 else f"{rule.count} times"),
+        rule.total and ("once" if rule.total == 1 else f"{rule.total} times"),
         rule.until and f"until {wallclock.as_datetime(rule.until.reading):%Y-%m-%d}",
     )
     return ", ".join([" ".join(filter(None, phrases)), *(limit for limit in limits if limit)])
@@ -95,7 +97,8 @@ def _listed(form: str, words: Iterable[str]) -> str:
 def _ordinal(number: int) -> str:
     if number < 0:
         return "last" if number == -1 else f"{_ordinal(-number)} last"
-    return f"{number}{'th' if number % 100 in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+    suffix = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{suffix}"
 
 
 def _clock(hour: int, minute: int, second: int) -> str:

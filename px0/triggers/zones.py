@@ -4,6 +4,7 @@ import os
 import time
 from datetime import datetime
 from functools import cache, lru_cache
+from importlib import import_module
 from zoneinfo import ZoneInfo
 
 from px0.durations import WEEK
@@ -43,9 +44,7 @@ def machine_zone() -> ZoneInfo:
 @cache
 def _names() -> dict[str, str]:
     """Lower case to proper spelling, from tzdata's list: zoneinfo's own opens every zone's file."""
-    import tzdata
-
-    with open(os.path.join(os.path.dirname(tzdata.__file__), "zones"), encoding="ascii") as file:
+    with open(os.path.join(import_module("tzdata").__path__[0], "zones"), encoding="ascii") as file:
         return {key.lower(): key for key in file.read().split()}
 
 
