@@ -42,7 +42,8 @@ def spell(length: float) -> str:
     """The two largest units of a length, such as `1h30m`, for people to read."""
     if 0 < length < 1:
         return f"{max(1, int(length * 1000))}ms"
-    rest, parts = round(length), []
+    rest = round(length)
+    parts: list[str] = []
     for unit, size in (("d", DAY), ("h", HOUR), ("m", MINUTE), ("s", 1)):
         count, rest = divmod(rest, size)
         if count or parts:

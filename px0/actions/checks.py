@@ -1,0 +1,18 @@
+"""What validation can tell of a workflow's action and messages by looking at the store."""
+
+from collections.abc import Iterator
+
+from px0.actions import handlers
+from px0.config import Config
+from px0.errors import InvalidError
+from px0.problems import Severity
+from px0.store import Store
+from px0.workflow.model import Workflow
+
+
+def findings(store: Store, config: Config, workflow: Workflow) -> Iterator[tuple[str, str, Severity]]:
+    if workflow.handler:
+        try:
+            handlers.find(store, workflow.handler)
+        except InvalidError as error:
+            yield "handler", str(error), Severity.ERROR

@@ -1,0 +1,29 @@
+"""Putting a failure of the disk or the database in a user's terms."""
+
+import errno
+import sqlite3
+from contextlib import suppress
+from os import statvfs
+
+from px0.store import Store
+
+LOW_SPACE = 1 << 20
+
+
+def free_space(store: Store) -> int | None:
+    with suppress(OSError):
+        disk = statvfs(store.state)
+        return disk.f_bavail * disk.f_frsize
+    return None
+
+
+def explain(error: Exception, store: Store) -> str:
+    if isinstance(error, sqlite3.Error | OSError):
+        free = free_space(store)
+        if getattr(error, "errno", None) == errno.ENOSPC or (free is not None and free < LOW_SPACE):
+            return f"the disk that holds {store.state} is full; no fire is lost, and all resumes once there is room"
+    if isinstance(error, sqlite3.Error):
+        return f"cannot use the state {store.database}: {error}; try `px0 doctor`"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)

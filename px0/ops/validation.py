@@ -1,0 +1,137 @@
+"""Every problem of workflow files: those that they show alone, and those that depend on the store."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from px0.actions import checks as action_checks
+from px0.config import Config
+from px0.errors import NotFoundError, nearest
+from px0.ops.access import Access
+from px0.problems import Problem, ProblemsError, Severity
+from px0.state import cursors
+from px0.store import Store
+from px0.tools import checks as tool_checks
+from px0.triggers.timetable import Cursor
+from px0.workflow import folder, indexing, loading, secrets, timing
+from px0.workflow.model import Workflow
+from px0.yamlfile.document import Document, Sources, read_sources
+from px0.yamlfile.sources import decode
+
+Check = Callable[[Store, Config, Workflow], Iterator[tuple[str, str, Severity]]]
+"""Yields a key, what is wrong with it, and how badly."""
+
+
+def _paths(store: Store, _config: Config, workflow: Workflow) -> Iterator[tuple[str, str, Severity]]:
+    if workflow.env_file and not store.resolve(workflow.env_file).exists():
+        yield "env_file", f"{workflow.env_file} does not exist; runs fail until it does", Severity.WARNING
+    if workflow.workdir != "." and not store.resolve(workflow.workdir).is_dir():
+        yield "workdir", f"{workflow.workdir} is not a folder; runs fail until it is", Severity.WARNING
+
+
+CHECKS: tuple[Check, ...] = (_paths, action_checks.findings, tool_checks.findings)
+
+
+def validate(access: Access, targets: Sequence[str] = ()) -> list[Problem]:
+    """Each target is a file or an id. With none: every workflow, the config, and files that are not loaded."""
+    store, problems = access.store, []
+    if targets:
+        wanted = [_locate(store, target) for target in targets]
+    else:
+        wanted = [
+            (store.workflows, *found) for found in folder.group(folder.names_in(store.workflows)).items()
+        ]
+        problems += access.config_problems
+        problems += [
+            Problem(store.label(path), 1, "", why, Severity.WARNING) for path, why in folder.strays(store)
+        ]
+    documents = {}
+    for directory, workflow_id, names in wanted:
+        try:
+            if folder.id_of(names[0]):
+                sources = loading.sources_of(store, directory, names)
+            else:
+                sources = read_sources(directory / names[0], store.label(directory / names[0]))
+        except ProblemsError as error:
+            problems += error.problems
+        else:
+            documents[directory, workflow_id] = sources
+    drafts = [Draft(access, workflow_id, sources) for (_, workflow_id), sources in documents.items()]
+    return problems + _together(access, drafts)
+
+
+def validate_sources(
+    access: Access, workflow_id: str, sources: Sources
+) -> tuple[Workflow | None, list[Problem]]:
+    """For text that is not saved yet. The workflow is None if there is an error."""
+    draft = Draft(access, workflow_id, sources)
+    problems = _together(access, [draft])
+    is_valid = all(problem.severity is Severity.WARNING for problem in problems)
+    return draft.document.value if is_valid else None, problems
+
+
+def _locate(store: Store, target: str) -> tuple[Path, str, list[str]]:
+    if "/" not in target and (names := folder.names_of(store.workflows, target)):
+        return store.workflows, target, names
+    for path in (Path(os.path.abspath(target)), store.home / target, store.workflows / target):
+        if os.path.lexists(path):
+            workflow_id = folder.id_of(path.name) or path.stem
+            names = folder.names_of(path.parent, workflow_id)
+            return path.parent, workflow_id, names if path.name in names else [path.name]
+    raise NotFoundError(f"{target} is neither a file nor a workflow's id")
+
+
+class Draft:
+    """One workflow's files, checked against the store."""
+
+    def __init__(self, access: Access, workflow_id: str, sources: Sources) -> None:
+        self.id, self.sources = workflow_id, sources
+        self.document: Document[Workflow] = loading.parse(sources)
+        if workflow := self.document.value:
+            for check in CHECKS:
+                for finding in check(access.store, access.config, workflow):
+                    self.document.report(*finding)
+            if workflow.trigger.at or workflow.trigger.until or workflow.trigger.rrule:
+                self._check_future(access, workflow)
+
+    def _check_future(self, access: Access, workflow: Workflow) -> None:
+        trigger, row, now = workflow.trigger, cursors.get(access.db, self.id), time.time()
+        since = row.since if row and row.signature == timing.signature_of(trigger) else now
+        timetable = timing.timetable_of(self.id, trigger, access.zone, since)
+        if trigger.has_clock and timetable.next_after(Cursor.at(since)) is None:
+            key = "until" if trigger.until else "at" if trigger.at else "rrule"
+            self.document.report(
+                f"trigger.{key}", "leaves no time in the future, so it never fires", Severity.WARNING
+            )
+
+
+def _together(access: Access, drafts: list[Draft]) -> list[Problem]:
+    afters = {d.id: d.document.value.trigger.upstream for d in drafts if d.document.value}
+    if any(afters.values()):
+        access.refresh()
+        known = dict(access.db.rows("SELECT id, upstream FROM catalog WHERE file IS NOT NULL"))
+        known |= {workflow_id: after and after.workflow for workflow_id, after in afters.items()}
+        cycles = {
+            workflow_id: indexing.describe_cycle(cycle, index)
+            for cycle in indexing.cycles_in({name: after for name, after in known.items() if after})
+            for index, workflow_id in enumerate(cycle)
+        }
+        for draft in drafts:
+            if draft.id in cycles:
+                draft.document.report("trigger.after", cycles[draft.id])
+            elif (after := afters.get(draft.id)) and after.workflow not in known:
+                message = f'follows "{after.workflow}", which is no workflow' + nearest(
+                    after.workflow, list(known)
+                )
+                draft.document.report("trigger.after", message, Severity.WARNING)
+    return [problem for draft in drafts if draft.document.problems for problem in _masked(access, draft)]
+
+
+def _masked(access: Access, draft: Draft) -> list[Problem]:
+    texts = [decode(source) for _, source in draft.sources]
+    masker = secrets.masker_for(access.store, access.config, draft.document.value, texts)
+    problems = sorted(draft.document.problems, key=lambda problem: (problem.file, problem.line))
+    return [msgspec.structs.replace(problem, message=masker.text(problem.message)) for problem in problems]

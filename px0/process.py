@@ -1,0 +1,232 @@
+"""Running one child under a time limit, written once for runs, polls, hooks and housekeeping."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from enum import Enum, auto
+from typing import NamedTuple
+
+from px0.errors import Px0Error
+
+TREE_VARIABLE = "PX0_TREE"
+"""Marks a child's descendants, so that those which left its process group can still be found."""
+Sink = Callable[[bytes], object]
+_CHUNK = 1 << 16
+
+
+class Ending(Enum):
+    EXITED = auto()
+    TIMED_OUT = auto()
+    STOPPED = auto()
+
+
+class Child:
+    """A command in a session of its own, with its output on pipes. Safe to use from any thread."""
+
+    def __init__(
+        self,
+        argv: Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        stdin: bytes | None = None,
+    ) -> None:
+        self.mark = os.urandom(8).hex()
+        variables = dict(os.environ if env is None else env)
+        variables[TREE_VARIABLE] = variables.get(TREE_VARIABLE, "") + self.mark
+        try:
+            self._popen = subprocess.Popen(
+                argv,
+                bufsize=0,
+                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=cwd,
+                env=variables,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise Px0Error(_why_not_started(error, argv[0], cwd)) from None
+        self.pid = self._popen.pid
+        self._unsent = memoryview(stdin or b"")
+        self._open = [pipe for pipe in (self._popen.stdout, self._popen.stderr) if pipe]
+
+    @property
+    def exit_code(self) -> int:
+        """Negative if a signal ended it."""
+        return self._popen.wait()
+
+    def wait(
+        self,
+        on_stdout: Sink,
+        on_stderr: Sink,
+        *,
+        timeout: float | None = None,
+        stop: int | None = None,
+        on_quiet: Callable[[], object] | None = None,
+    ) -> Ending:
+        """Pass on output until it exits. Its whole tree is ended if `timeout` passes or `stop` is readable."""
+        sinks = {pipe.fileno(): sink for pipe, sink in zip(self._open, (on_stdout, on_stderr), strict=True)}
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        try:
+            ending = self._pump(self._popen, sinks, deadline, stop, on_quiet)
+            if ending is not Ending.EXITED:
+                self._end_tree(sinks)
+            self._drain(sinks)
+        except BaseException:
+            self._end_tree({})
+            raise
+        finally:
+            for pipe in filter(None, (self._popen.stdin, *self._open)):
+                pipe.close()
+        return ending
+
+    def _pump(
+        self,
+        until: "subprocess.Popen[bytes]",
+        sinks: dict[int, Sink],
+        deadline: float,
+        stop: int | None = None,
+        on_quiet: Callable[[], object] | None = None,
+    ) -> Ending:
+        waiting = select.poll()
+        for descriptor in (*sinks, *(() if stop is None else (stop,))):
+            waiting.register(descriptor, select.POLLIN)
+        if self._popen.stdin and self._unsent:
+            os.set_blocking(self._popen.stdin.fileno(), False)
+            waiting.register(self._popen.stdin, select.POLLOUT)
+        # An exit shows as the end of the pipes, unless they were closed early or a descendant has them.
+        nap = 0.001
+        while until.poll() is None:
+            left = deadline - time.monotonic()
+            if left <= 0:
+                return Ending.TIMED_OUT
+            ready = waiting.poll(min(left, max(nap, 0.05) if sinks else nap) * 1000)
+            nap = 0.001 if ready else min(nap * 4, 1.0)
+            if not ready and on_quiet:
+                on_quiet()
+            for descriptor, _ in ready:
+                if descriptor == stop:
+                    return Ending.STOPPED
+                if not (_forward(descriptor, sinks) if descriptor in sinks else self._feed(descriptor)):
+                    waiting.unregister(descriptor)
+        return Ending.EXITED
+
+    def _feed(self, descriptor: int) -> bool:
+        try:
+            self._unsent = self._unsent[os.write(descriptor, self._unsent[:_CHUNK]) :]
+        except BrokenPipeError:
+            self._unsent = self._unsent[:0]
+        if not self._unsent and self._popen.stdin:
+            self._popen.stdin.close()
+        return bool(self._unsent)
+
+    def _end_tree(self, sinks: dict[int, Sink]) -> None:
+        with suppress(OSError):
+            ender = subprocess.Popen(ending_command(self.pid, self.mark), stdin=subprocess.DEVNULL)
+            self._pump(ender, sinks, float("inf"))
+        if self._popen.poll() is None:
+            with suppress(OSError):
+                os.killpg(self.pid, signal.SIGKILL)
+            self._popen.wait()
+
+    def _drain(self, sinks: dict[int, Sink]) -> None:
+        for descriptor in list(sinks):
+            os.set_blocking(descriptor, False)
+            with suppress(BlockingIOError):
+                # Bounded: no more than a full pipe can have been written before the exit.
+                for _ in range(32):
+                    if not _forward(descriptor, sinks):
+                        break
+        for descriptor in sinks:
+            # Something that the command left running has this pipe, and would die writing to a closed one.
+            os.set_blocking(descriptor, True)
+            with suppress(OSError):
+                detach(["/bin/cat"], stdin=descriptor)
+
+
+def _forward(descriptor: int, sinks: dict[int, Sink]) -> bool:
+    if chunk := os.read(descriptor, _CHUNK):
+        sinks[descriptor](chunk)
+    else:
+        del sinks[descriptor]
+    return bool(chunk)
+
+
+def _why_not_started(error: OSError, program: str, cwd: str | os.PathLike[str] | None) -> str:
+    if cwd is not None and error.filename == cwd:
+        return f"cannot work in {cwd}: {error.strerror}"
+    if isinstance(error, FileNotFoundError) and "/" not in program:
+        return f'cannot start "{program}": it is not on the PATH'
+    return f'cannot start "{program}": {error.strerror}'
+
+
+def ending_command(pid: int, mark: str) -> list[str]:
+    """The argv that ends a child's whole tree; a process of its own, as it needs more than the stdlib."""
+    return [sys.executable, "-E", "-P", "-m", "px0.process_tree", str(pid), mark]
+
+
+def describe_exit(exit_code: int) -> str:
+    if exit_code >= 0:
+        return f"exited with code {exit_code}"
+    return f"was killed by signal {-exit_code} ({signal.strsignal(-exit_code)})"
+
+
+class Captured(NamedTuple):
+    exit_code: int
+    stdout: bytes
+    stderr: str
+    """Its last few kilobytes."""
+    timed_out: bool
+
+    @property
+    def failure(self) -> str | None:
+        """How it failed, with its last line of error; None if it did not."""
+        if not self.timed_out and self.exit_code == 0:
+            return None
+        how = "timed out" if self.timed_out else describe_exit(self.exit_code)
+        return ": ".join([how, *self.stderr.strip().splitlines()[-1:]])
+
+
+def capture(
+    argv: Sequence[str],
+    *,
+    timeout: float | None,
+    env: Mapping[str, str] | None = None,
+    cwd: str | os.PathLike[str] | None = None,
+    stdin: bytes | None = None,
+    limit: int = 16 << 20,
+    stop: int | None = None,
+) -> Captured:
+    """Run a command to its end. Raises Px0Error if it cannot start, or prints more than `limit` bytes."""
+    stdout, stderr = bytearray(), bytearray()
+
+    def keep_stdout(chunk: bytes) -> None:
+        stdout.extend(chunk)
+        if len(stdout) > limit:
+            raise Px0Error(f"the result is larger than the limit of {limit / (1 << 20):g} MiB")
+
+    def keep_stderr(chunk: bytes) -> None:
+        stderr.extend(chunk)
+        del stderr[:-8192]
+
+    child = Child(argv, env=env, cwd=cwd, stdin=stdin)
+    ending = child.wait(keep_stdout, keep_stderr, timeout=timeout, stop=stop)
+    return Captured(
+        child.exit_code, bytes(stdout), stderr.decode(errors="replace"), ending is Ending.TIMED_OUT
+    )
+
+
+def detach(
+    argv: Sequence[str], keep: Sequence[int] = (), stdin: int = subprocess.DEVNULL
+) -> "subprocess.Popen[bytes]":
+    """Start something that outlives the caller, holding none of its descriptors but `keep`."""
+    null = subprocess.DEVNULL
+    return subprocess.Popen(
+        argv, stdin=stdin, stdout=null, stderr=null, cwd="/", pass_fds=keep, start_new_session=True
+    )

@@ -1,0 +1,247 @@
+"""The process that sees one run through, on the standard library alone. It needs no daemon."""
+
+import json
+import os
+import select
+import signal
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from px0 import chores, clock, doorbell, journal
+from px0.durations import DAY, spell
+from px0.errors import Px0Error
+from px0.files import write_private
+from px0.locks import try_lock
+from px0.masking import Masker, secret_values
+from px0.process import Child, capture
+from px0.run import environment, liveness, runfiles
+from px0.run.attempt import Attempts
+from px0.run.outcome import Result, settle
+from px0.run.runfiles import Kept, Preparation, Report, Scratch
+from px0.run.runlog import RunLog
+from px0.state import items, runs
+from px0.state.database import Database, is_damage
+from px0.state.memory import Memory, recall, remember
+from px0.state.runs import Attempt, Notes, Plan, Reason, Status
+
+_PREPARE_TIMEOUT = 600.0
+_ATTEMPTS_KEPT = 100
+T = TypeVar("T")
+
+
+class Supervisor:
+    def __init__(
+        self,
+        db: Database,
+        run_id: str,
+        inherited: dict[str, str],
+        starting_line: tuple[int, int],
+        *,
+        echo: bool,
+    ) -> None:
+        """`starting_line` is a pipe that all of a batch share; each closes it once its job is under way."""
+        self.db, self.store, self.run_id, self.inherited, self.echo = db, db.store, run_id, inherited, echo
+        self.others_started, self.not_started = starting_line[0], [starting_line[1]]
+        self.history: list[Attempt] = []
+        self.totals: dict[str, float] = {}
+        self.report: Report = {}
+        self.stop, alarm = os.pipe()
+        os.set_blocking(alarm, False)
+        signal.set_wakeup_fd(alarm)
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, lambda *_: None)
+
+    def supervise(self) -> None:
+        lock_path = self._path(Scratch.LOCK)
+        lock = try_lock(lock_path)
+        if lock is None:
+            return
+        is_first = not os.fstat(lock).st_size
+        self.lock = lock
+        if is_first:
+            liveness.sign(lock)
+        plan = self._take()
+        if plan is None:
+            if is_first:
+                os.unlink(lock_path)
+            return
+        if not is_first:
+            liveness.sign(lock)
+        try:
+            result = self._run(plan)
+        except OSError as error:
+            result = Result(Status.FAILED, f"could not run: {error}")
+        self._leave_starting_line()
+        # Recording an end takes the write lock and a core from those of the batch that have yet to start.
+        select.select([self.others_started], [], [], 0.5)
+        is_owed = self._insist(lambda: self._record(plan, result))
+        courier = is_owed and chores.start(
+            self.store, chores.single_use("courier"), "px0.actions.courier", self.run_id
+        )
+        runfiles.clear(self.store, self.run_id)
+        doorbell.ring(self.store)
+        if courier and plan["trigger"] == runs.Cause.MANUAL:
+            courier.wait()
+
+    def _path(self, file: Scratch) -> str:
+        return runfiles.scratch(self.store, self.run_id, file)
+
+    def _take(self) -> Plan | None:
+        """The conditional write that makes a second launch harmless."""
+        with self.db.transaction():
+            text = self.db.value(
+                "UPDATE runs SET status = 'running', started_at = ?, attempts = 1"
+                " WHERE id = ? AND status = 'pending' AND plan IS NOT NULL RETURNING plan",
+                *(time.time(), self.run_id),
+            )
+        plan: Plan | None = json.loads(text) if text else None
+        return plan
+
+    def _run(self, plan: Plan) -> Result:
+        memory = recall(self.db, plan["workflow"])
+        self._hand_over(plan, memory)
+        given = environment.of_run(self.store, plan, memory)
+        env = environment.declared(plan["env"], self.inherited) | given
+        prepared = self._prepare(plan["prepare"], env) if plan["prepare"] else Preparation()
+        masker = Masker([*plan["secrets"], *prepared.get("secrets", ()), *secret_values(self.inherited)])
+        if self._is_stopped():
+            return Result(Status.CANCELLED)
+        if "skip" in prepared:
+            return Result(Status.SKIPPED, masker.text(prepared["skip"][1]), Reason(prepared["skip"][0]))
+        if "error" in prepared:
+            return Result(Status.FAILED, masker.text(f"could not run: {prepared['error']}"))
+        if "env" in prepared:
+            env = environment.declared(prepared["env"] | plan["env"], self.inherited) | given
+        commit = _head_commit(plan["workdir"], env)
+        log = RunLog(plan["log"], plan["log_limit"], masker, echo=self.echo)
+        result = self._attempt(Attempts(self.store, plan, log, masker, prepared.get("output")), env)
+        if log.error:
+            lost = f"part of its log was lost: {log.error.strerror}"
+            result = result._replace(detail=f"{result.detail or 'ran'}; {lost}")
+        return result._replace(commit=commit)
+
+    def _hand_over(self, plan: Plan, memory: Memory) -> None:
+        replayed = runfiles.read_small(plan["items_from"], -1) if "items_from" in plan else None
+        batch = replayed or items.as_json(self.db, plan["workflow"], self.run_id).encode()
+        write_private(self._path(Scratch.ITEMS), batch)
+        write_private(self._path(Scratch.CARRY_IN), memory.carry or b"")
+        if batch != b"[]":
+            write_private(plan["log"] + Kept.ITEMS, batch)
+
+    def _prepare(self, argv: list[str], env: dict[str, str]) -> Preparation:
+        self._leave_starting_line()
+        try:
+            answer = capture(argv, timeout=_PREPARE_TIMEOUT, env=env, stop=self.stop)
+        except Px0Error as error:
+            return {"error": str(error)}
+        if answer.failure:
+            return {"error": f"preparing it {answer.failure}"}
+        prepared: Preparation = json.loads(answer.stdout)
+        return prepared
+
+    def _attempt(self, attempts: Attempts, env: dict[str, str]) -> Result:
+        plan = attempts.plan
+        give_up_at = time.time() + (plan["retry_for"] or float("inf"))
+        while True:
+            began = clock.read()
+            result, report = attempts.make(env, self.stop, self._note_job)
+            self._account(began, result, report)
+            wait = max(
+                plan["backoff"][min(attempts.count, len(plan["backoff"])) - 1], report.get("retry_after", 0)
+            )
+            retry_at = time.time() + min(wait, DAY)
+            if (
+                result.status not in (Status.FAILED, Status.TIMEOUT)
+                or report.get("permanent")
+                or attempts.count == plan["max_attempts"]
+                or retry_at > give_up_at
+            ):
+                return result
+            attempts.log.say(f"attempt {attempts.count} {result.detail}; trying again in {spell(wait)}")
+            self._note_progress({"attempts": self.history, "retry_at": retry_at}, attempts.count)
+            # By the wall clock, in steps: time asleep counts as waited.
+            while (left := retry_at - time.time()) > 0 and left <= DAY:
+                if self._is_stopped(min(left, 30)):
+                    return Result(Status.CANCELLED)
+            self._note_progress({"retry_at": 0}, attempts.count + 1)
+
+    def _note_job(self, child: Child) -> None:
+        liveness.sign(self.lock, child.pid, child.mark)
+        self._leave_starting_line()
+
+    def _leave_starting_line(self) -> None:
+        while self.not_started:
+            os.close(self.not_started.pop())
+
+    def _note_progress(self, notes: Notes, attempts: int) -> None:
+        self._leave_starting_line()
+        with suppress(sqlite3.Error):
+            runs.update(self.db, self.run_id, notes, **self.totals | {"attempts": attempts})
+
+    def _account(self, began: clock.Moment, result: Result, report: Report) -> None:
+        self.history.append(
+            {
+                "started_at": began.wall,
+                "ended_at": time.time(),
+                "status": result.status,
+                "exit_code": result.exit_code,
+                "detail": result.detail,
+            }
+        )
+        del self.history[:-_ATTEMPTS_KEPT]
+        spent = {"attempts": 1, "busy": time.monotonic() - began.awake}
+        for name, amount in (spent | ({"cost": report["cost"]} if "cost" in report else {})).items():
+            self.totals[name] = self.totals.get(name, 0) + amount
+        self.report = report
+
+    def _is_stopped(self, wait: float = 0) -> bool:
+        return bool(select.select([self.stop], [], [], wait)[0])
+
+    def _record(self, plan: Plan, result: Result) -> bool:
+        with self.db.transaction():
+            run = runs.get(self.db, self.run_id)
+            if run is None or run.status != Status.RUNNING:
+                return False
+            if result.status is Status.CANCELLED and run.reason:
+                result = result._replace(reason=run.reason, detail=run.detail)
+            elif result.status is Status.CANCELLED:
+                detail = "was interrupted: its supervisor was told to stop, as at a shutdown"
+                result = result._replace(status=Status.INTERRUPTED, detail=detail)
+            notes: Notes = {"attempts": self.history}
+            if "denied" in self.report:
+                notes["denied"] = self.report["denied"]
+            if "session" in self.report:
+                remember(self.db, run.workflow, session=self.report["session"])
+            runs.update(self.db, self.run_id, notes, **{"attempts": 0.0} | self.totals)
+            return settle(self.db, run, plan, result, time.time())
+
+    def _insist(self, write: Callable[[], T]) -> T:
+        """A result is worth waiting for: on a full disk, hold it until there is room."""
+        complained = False
+        while True:
+            try:
+                return write()
+            except sqlite3.OperationalError as error:
+                if is_damage(error) or not self.store.database.exists():
+                    raise
+                if not complained:
+                    journal.record(self.store, "run", f"cannot record {self.run_id} yet: {error}")
+                complained = True
+                clock.pause(1)
+
+
+def _head_commit(workdir: str, env: dict[str, str]) -> str | None:
+    """Read before the job starts, so that a commit made meanwhile is new to the next run."""
+    folder = workdir
+    while not os.path.exists(f"{folder}/.git"):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    with suppress(Px0Error):
+        answer = capture(
+            ["git", "rev-parse", "--verify", "--quiet", "HEAD"], timeout=10, env=env, cwd=workdir
+        )
+        return answer.stdout.decode().strip() or None
+    return None

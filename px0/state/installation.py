@@ -1,0 +1,37 @@
+"""What `daemon install` recorded. It is a file beside the database, so that it outlives a damaged one."""
+
+import json
+from pathlib import Path
+from typing import TypedDict
+
+from px0.files import write_atomically
+from px0.store import Store
+
+
+class Installation(TypedDict):
+    backend: str
+    path: str
+    """The PATH of install time, which runs get."""
+    lang: str | None
+    program: list[str]
+    """The argv by which the service starts px0."""
+
+
+def _file(store: Store) -> Path:
+    return store.state / "installation.json"
+
+
+def read(store: Store) -> Installation | None:
+    try:
+        installation: Installation = json.loads(_file(store).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    return installation
+
+
+def write(store: Store, installation: Installation) -> None:
+    write_atomically(_file(store), json.dumps(installation))
+
+
+def erase(store: Store) -> None:
+    _file(store).unlink(missing_ok=True)

@@ -1,0 +1,97 @@
+"""Which of a workflow's and a store's values are secrets."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from px0.config import Config
+from px0.errors import Px0Error
+from px0.masking import Masker, secret_values
+from px0.store import Store
+from px0.workflow.model import Workflow
+from px0.workflow.templates import is_template
+
+_URL = re.compile(r"([\w+.-]+)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?")
+
+
+def read_env_file(path: Path) -> dict[str, str]:
+    from dotenv import dotenv_values
+
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            values = dotenv_values(stream=file, interpolate=False)
+    except OSError as error:
+        raise Px0Error(f"env_file {path} cannot be read: {error.strerror}") from None
+    except UnicodeError:
+        raise Px0Error(f"env_file {path} is not UTF-8; save it as UTF-8") from None
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def url_secrets(url: str) -> list[str]:
+    """The credentials in a URL: its password, query values, and the parts of its path that are no word."""
+    found = _URL.match(url)
+    if not found:
+        return []
+    scheme, login, host, path, query = found.groups(default="")
+    parts = [login.partition(":")[2] or login, *(pair.partition("=")[2] for pair in query.split("&"))]
+    if scheme.lower() in ("http", "https"):
+        parts += [part for part in path.split("/") if len(part) >= 20 or not re.fullmatch("[a-z]+", part)]
+    else:
+        # In Apprise's own schemes, tokens also stand where the host would.
+        parts += [*path.split("/"), *([] if re.fullmatch(r"localhost.*|[\w-]+\.[\w.:-]+", host) else [host])]
+    return [part for part in parts if "{" not in part and "}" not in part]
+
+
+def config_secrets(config: Config) -> list[str]:
+    login = _URL.match(config.update.index_url or "")
+    index_password = [login[2].rpartition(":")[2]] if login and login[2] else []
+    return index_password + [part for url in config.channels.values() for part in url_secrets(url)]
+
+
+def written_secrets(workflow: Workflow) -> list[str]:
+    """Those that stand in the workflow's own files."""
+    found = secret_values(workflow.env) + url_secrets(workflow.ping or "")
+    for value in workflow.env.values():
+        if (url := _URL.match(value)) and url[2]:
+            found.append(url[2].partition(":")[2])
+    for webhook in filter(None, (workflow.webhook, workflow.on_success.webhook)):
+        found += url_secrets(webhook.url) + secret_values(webhook.headers)
+    if workflow.trigger.watch:
+        args = workflow.trigger.watch.args
+        for values in (args, *(value for value in args.values() if isinstance(value, dict))):
+            found += secret_values({name: text for name, text in values.items() if isinstance(text, str)})
+    for repository in workflow.repositories:
+        if (url := _URL.match(repository if isinstance(repository, str) else repository.url)) and url[2]:
+            found.append(url[2].rpartition(":")[2])
+    return [secret for secret in found if not is_template(secret)]
+
+
+def source_secrets(source: str) -> list[str]:
+    """By the look of a file's text alone, for one that is broken, or an old version."""
+    text = source.replace("\r", "")
+    value = r"""(?:"([^"\n]*)"|'([^'\n]*)'|[|>][+-]?\n *(.*)|([^\s"'](?:(?! #|, +[\w-]+:|\}).)*))"""
+    found = []
+    for name, *forms in re.findall(rf"""(?<![\w-])([\w-]{{1,80}})["']?(?=(?:: +|=){value})""", text):
+        if name != "key":
+            found += secret_values({name: "".join(forms).strip()})
+    for name, url in re.findall(r"""(?<![\w-])([\w-]{1,80}): +["']?([\w+.-]{1,30}://[^\s"']+)""", text):
+        if name in ("url", "ping", "index_url") or not url.startswith("http"):
+            found += url_secrets(url if "{" in url else url.rstrip(",}"))
+    return [secret for secret in found if not is_template(secret)]
+
+
+def masker_for(
+    store: Store, config: Config, workflow: Workflow | None = None, sources: Iterable[str] = ()
+) -> Masker:
+    """For all that is shown of the store, of a workflow if one is given, and of these files' texts."""
+    found = config_secrets(config) + secret_values(os.environ)
+    found += [secret for source in sources for secret in source_secrets(source)]
+    if workflow:
+        found += written_secrets(workflow)
+        # is_file: a password manager's named pipe would block, or ask to be unlocked.
+        if workflow.env_file and store.resolve(workflow.env_file).is_file():
+            with suppress(Px0Error):
+                found += read_env_file(store.resolve(workflow.env_file)).values()
+    return Masker(found)

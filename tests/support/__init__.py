@@ -1,0 +1,1 @@
+"""Stores, clocks and servers for the tests."""
