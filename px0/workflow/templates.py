@@ -1,12 +1,19 @@
-"""Checking a template before it is ever rendered."""
+"""Checking a template before it is ever rendered. It is only parsed: compiling would evaluate its constants."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from functools import cache, lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING
 
 from px0.errors import nearest
+
+if TYPE_CHECKING:
+    from jinja2 import Environment, nodes
 
 NAMES = ("workflow", "run_id", "date", "due_at", "late", "items", "carry", "env")
 RESULT_NAMES = ("output", "summary", "status")
 """Only hooks and `after` workflows have a run before them to speak of."""
+MAX_TOKENS = 10_000
 
 
 def is_template(text: str) -> bool:
@@ -14,22 +21,71 @@ def is_template(text: str) -> bool:
 
 
 def mistake_in(text: str, names: Collection[str]) -> str | None:
-    if not is_template(text):
-        return None
-    from jinja2 import TemplateSyntaxError, meta
-    from jinja2.sandbox import SandboxedEnvironment
+    return _mistake_in(text, tuple(names)) if is_template(text) else None
 
-    # The optimiser would evaluate constants such as 9**9**9 here, in the loop.
-    environment = SandboxedEnvironment(optimized=False)
+
+@cache
+def _jinja() -> "Environment":
+    from jinja2 import Environment
+
+    return Environment()
+
+
+# Through aliases, a small file can hold one long template thousands of times.
+@lru_cache(maxsize=256)
+def _mistake_in(text: str, names: tuple[str, ...]) -> str | None:
+    from jinja2 import TemplateSyntaxError
+
     try:
-        unknown = sorted(meta.find_undeclared_variables(environment.parse(text)) - set(names))
+        if len(text) > MAX_TOKENS and any(islice(_jinja().lex(text), MAX_TOKENS, None)):
+            return f"has more than the limit of {MAX_TOKENS:,} words and signs inside its tags; simplify it"
+        return next(_mistakes(_jinja().parse(text), names), None)
     except TemplateSyntaxError as error:
         return f"is not a valid template: {error.message} (its line {error.lineno})"
     except (RecursionError, ValueError):
         return "is too complicated a template; simplify it"
-    if not unknown:
-        return None
-    if unknown[0] in RESULT_NAMES:
-        return f'uses "{unknown[0]}", which only hooks and `after` workflows have'
-    remedy = nearest(unknown[0], list(names)) or f"; the names here are {', '.join(names)}"
-    return f'uses the unknown name "{unknown[0]}"{remedy}'
+
+
+def _mistakes(tree: "nodes.Template", names: tuple[str, ...]) -> Iterator[str]:
+    from jinja2 import nodes
+
+    known, used = {*names, *_jinja().globals}, []
+    for node, looped in _walk(tree, frozenset()):
+        if isinstance(node, nodes.Name):
+            if node.ctx != "load":
+                known.add(node.name)
+            elif node.name not in looped:
+                used.append(node.name)
+        elif isinstance(node, nodes.Macro):
+            known |= {node.name, "caller", "varargs", "kwargs"}
+        elif isinstance(node, nodes.Filter | nodes.Test):
+            kind = "filter" if isinstance(node, nodes.Filter) else "test"
+            offered = _jinja().filters if kind == "filter" else _jinja().tests
+            if node.name not in offered:
+                yield f'uses the unknown {kind} "{node.name}"{nearest(node.name, list(offered))}'
+        elif isinstance(node, nodes.Include | nodes.Import | nodes.FromImport | nodes.Extends):
+            yield "draws on another template, which px0 does not offer; write the text here"
+    for name in (name for name in used if name not in known):
+        if name in RESULT_NAMES:
+            yield f'uses "{name}", which only hooks and `after` workflows have'
+        else:
+            remedy = nearest(name, names) or f"; the names here are {', '.join(names)}"
+            yield f'uses the unknown name "{name}"{remedy}'
+
+
+def _walk(tree: "nodes.Node", looped: frozenset[str]) -> "list[tuple[nodes.Node, frozenset[str]]]":
+    """Each node in reading order, with the names that the loops around it define."""
+    from jinja2 import nodes
+
+    found, waiting = [], [(tree, looped)]
+    while waiting:
+        node, looped = waiting.pop()
+        found.append((node, looped))
+        children = [(child, looped) for child in node.iter_child_nodes()]
+        if isinstance(node, nodes.For):
+            targets = (node.target, *node.target.find_all(nodes.Name))
+            inside = looped | {"loop", *(name.name for name in targets if isinstance(name, nodes.Name))}
+            children = [(node.iter, looped)]
+            children += [(child, inside) for child in node.iter_child_nodes(exclude=("target", "iter"))]
+        waiting += reversed(children)
+    return found
