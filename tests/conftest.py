@@ -22,3 +22,15 @@ def home(tmp_path, monkeypatch):
     made.without_nightly()
     yield made
     made.close()
+
+
+@pytest.fixture
+def machine(home):
+    """Makes a simulated machine that starts at the given time."""
+    from tests.support.simulation import Machine
+
+    made = []
+    yield lambda *arguments: made.append(Machine(home, *arguments)) or made[-1]
+    for one in made:
+        one.kill_supervisors()
+        one.db.close()

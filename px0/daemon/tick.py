@@ -42,6 +42,7 @@ class Ticker:
         self._marked = ticks.marked_generation(store)
         self._complaint = ""
         self._rescan_next = False
+        self._courier_sent_for: float | None = None
 
     def log(self, topic: str, message: str) -> None:
         line = journal.record(self.store, topic, message)
@@ -164,7 +165,10 @@ class Ticker:
         db, dispatcher = self.db, decisions.dispatcher
         delivery = deliveries.next_due(db)
         if delivery is not None and delivery <= now:
-            self._start("courier", "px0.actions.courier")
+            # A courier that dies before it takes a delivery must not keep `tick --wait` going for ever.
+            if not follow_up or delivery != self._courier_sent_for:
+                self._start("courier", "px0.actions.courier")
+            self._courier_sent_for = delivery
             delivery = now + RELAUNCH_AFTER
         answered = (
             probes.answers(db, now - (60 if follow_up else probes.AGAIN_AFTER), now)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from zoneinfo import ZoneInfo
 
 from px0.daemon import polling
+from px0.durations import seconds
 from px0.state import cursors
 from px0.state.cursors import CursorRow
 from px0.state.database import Database
@@ -19,7 +20,7 @@ from px0.workflow.timing import timetable_of
 def rewind(db: Database, now: float) -> None:
     """When the clock has gone back, cursors come back with it; the runs' rows prevent repeats."""
     db.write(
-        "UPDATE catalog SET dirty = 1 WHERE id IN (SELECT workflow FROM cursors WHERE max(real, anchor) > ?)",
+        "UPDATE catalog SET dirty = 1 WHERE id IN (SELECT workflow FROM cursors WHERE real > ?)",
         now,
     )
     db.write(
@@ -65,6 +66,9 @@ def track(db: Database, entry: Entry, zone: ZoneInfo, now: float, last_tick: flo
         since = _change_time(max(entry.changed_at, _folder_time(db)), last_tick, now)
         row = row._replace(since=since, real=since, wall=since)
         remember(db, entry.id, failures=0, pausing=False)
+    if trigger.every and row.anchor > row.real:
+        # The clock has gone back past its start; the interval keeps its beat.
+        row = row._replace(anchor=row.real - (row.real - row.anchor) % seconds(trigger.every))
     row = scheduled(row._replace(active=entry.enabled), trigger, zone, now)
     is_live = row.active and row.completed_at is None
     cursors.save(

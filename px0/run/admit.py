@@ -150,8 +150,11 @@ def _overlap(fire: Fire, workflow: Workflow, at: Situation) -> Verdict | None:
     detail = (
         f"run {going[0].id} is still going" if going else f"the earlier fire {in_the_way[0].id} goes first"
     )
-    is_replay = fire.late or any(run.late for run in in_the_way)
-    if fire.cause is Cause.SCHEDULE and workflow.trigger.catchup is Catchup.ALL and (is_replay or not going):
+    # Fires that were owed together go one after the other, and newer ones join the end of that line.
+    is_replay = any(
+        run.is_held or run.late or fire.due_at <= (run.started_at or at.now) for run in in_the_way
+    )
+    if fire.cause is Cause.SCHEDULE and workflow.trigger.catchup is Catchup.ALL and is_replay:
         return Verdict(Decision.HOLD, Reason.OVERLAP, detail)
     if policy is Overlap.ALLOW or not going:
         return None

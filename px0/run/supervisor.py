@@ -46,7 +46,8 @@ class Supervisor:
         self.db, self.store, self.run_id, self.inherited, self.echo = db, db.store, run_id, inherited, echo
         self.others_started, self.not_started = starting_line[0], [starting_line[1]]
         self.history: list[Attempt] = []
-        self.totals: dict[str, float] = {}
+        self.attempts, self.busy = 0, 0.0
+        self.unrecorded_cost: float | None = None
         self.report: Report = {}
         self.stop, alarm = os.pipe()
         os.set_blocking(alarm, False)
@@ -68,6 +69,7 @@ class Supervisor:
             if is_first:
                 os.unlink(lock_path)
             return
+        self.workflow = plan["workflow"]
         if not is_first:
             liveness.sign(lock)
         try:
@@ -179,7 +181,16 @@ class Supervisor:
     def _note_progress(self, notes: Notes, attempts: int) -> None:
         self._leave_starting_line()
         with suppress(sqlite3.Error):
-            runs.update(self.db, self.run_id, notes, **self.totals | {"attempts": attempts})
+            self._record_attempts(notes, attempts)
+            self.unrecorded_cost = None
+
+    def _record_attempts(self, notes: Notes, attempts: int) -> None:
+        with self.db.transaction():
+            runs.update(self.db, self.run_id, notes, attempts=attempts, busy=self.busy)
+            if self.unrecorded_cost is not None:
+                runs.add_cost(self.db, self.run_id, self.unrecorded_cost)
+            if "session" in self.report:
+                remember(self.db, self.workflow, session=self.report["session"])
 
     def _account(self, began: clock.Moment, result: Result, report: Report) -> None:
         self.history.append(
@@ -192,9 +203,10 @@ class Supervisor:
             }
         )
         del self.history[:-_ATTEMPTS_KEPT]
-        spent = {"attempts": 1, "busy": time.monotonic() - began.awake}
-        for name, amount in (spent | ({"cost": report["cost"]} if "cost" in report else {})).items():
-            self.totals[name] = self.totals.get(name, 0) + amount
+        self.attempts += 1
+        self.busy += time.monotonic() - began.awake
+        if "cost" in report:
+            self.unrecorded_cost = (self.unrecorded_cost or 0) + report["cost"]
         self.report = report
 
     def _is_stopped(self, wait: float = 0) -> bool:
@@ -213,9 +225,7 @@ class Supervisor:
             notes: Notes = {"attempts": self.history}
             if "denied" in self.report:
                 notes["denied"] = self.report["denied"]
-            if "session" in self.report:
-                remember(self.db, run.workflow, session=self.report["session"])
-            runs.update(self.db, self.run_id, notes, **{"attempts": 0.0} | self.totals)
+            self._record_attempts(notes, self.attempts)
             return settle(self.db, run, plan, result, time.time())
 
     def _insist(self, write: Callable[[], T]) -> T:

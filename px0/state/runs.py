@@ -260,3 +260,7 @@ def update(db: Database, run_id: str, notes: Notes | None = None, **columns: Any
 def close(db: Database, run_id: str, status: Status, reason: Reason, detail: str, now: float) -> None:
     """End a fire that never started."""
     update(db, run_id, status=status, reason=reason, detail=detail, ended_at=now, open=0, plan=None)
+
+
+def add_cost(db: Database, run_id: str, dollars: float) -> None:
+    db.write("UPDATE runs SET cost = coalesce(cost, 0) + ? WHERE id = ?", dollars, run_id)

@@ -14,6 +14,7 @@ from px0.yamlfile.sources import MAX_BYTES, decode
 
 MAX_DEPTH = 32
 MAX_NODES = 10_000
+_TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH}"
 _QUOTE_IT = "put the value in quotes"
 
 
@@ -99,7 +100,7 @@ class _Builder:
         if self.count > MAX_NODES:
             raise self.refusal(line, "", f"has more than the limit of {MAX_NODES:,} nodes after aliases")
         if depth > MAX_DEPTH:
-            raise self.refusal(line, "", f"is nested deeper than the limit of {MAX_DEPTH}")
+            raise self.refusal(line, "", _TOO_DEEP)
 
     def node(self, event: yaml.NodeEvent, depth: int, key: str) -> Node:
         line = event.start_mark.line + 1 if event.start_mark else 1
@@ -139,7 +140,11 @@ class _Builder:
                     name.line, parent, f"starts with {{{{, which YAML reads as a map; {_QUOTE_IT}"
                 )
             key = f"{parent}.{name.value}" if parent else name.value
-            value = self.node(next(children), depth, key)._replace(line=name.line)
+            start = next(children)
+            value = self.node(start, depth, key)._replace(line=name.line)
+            if start.start_mark and event.end_mark and start.start_mark.index == event.end_mark.index:
+                message = f"has text that is no `key: value`; if a comma is part of a value, {_QUOTE_IT}"
+                raise self.refusal(name.line, parent, message)
             sources = value.value if isinstance(value.value, list) else [value]
             if name.value == "<<" and all(isinstance(source.value, dict) for source in sources):
                 for source in reversed(sources):
@@ -168,13 +173,16 @@ _SYNTAX_HINTS = (
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError, lines: list[str], file: str) -> Problem:
-    marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark] or [0]
+    last = max(0, len(lines) - 1 - (not lines[-1]))
+    marks = [min(mark.line, last) for mark in (error.problem_mark, error.context_mark) if mark] or [0]
     for number in (*marks, marks[0] - 1):
         text = lines[number][:500].rstrip() if 0 <= number < len(lines) else ""
         for pattern, hint in _SYNTAX_HINTS:
             if re.search(pattern, text):
                 key = re.match(r"\s*(\w+):", text)
                 return Problem(file, number + 1, key[1] if key else "", hint)
+    if "nesting depth" in (error.problem or ""):
+        return Problem(file, marks[0] + 1, "", _TOO_DEEP)
     unclosed = "end of stream" in (error.problem or "")
     message = f"is not valid YAML: {error.problem}; check the indentation, quotes and brackets"
     return Problem(file, marks[-1 if unclosed else 0] + 1, "", message)

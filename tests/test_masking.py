@@ -1,0 +1,51 @@
+from itertools import pairwise
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from px0.masking import MASK, Masker, secret_values
+from px0.workflow.secrets import source_secrets, url_secrets
+
+
+@given(st.lists(st.integers(0, 60), max_size=8))
+def test_a_secret_is_masked_wherever_a_stream_is_cut(cuts):
+    masker, content = Masker(["abcabcabd!"]), b"x abcabcabcabd! y abcabcabd!abcabcabd! abc"
+    passed, waiting, edges = b"", b"", sorted([0, *cuts, len(content)])
+    for start, end in pairwise(edges):
+        safe, waiting = masker.split(waiting + content[start:end])
+        passed += safe
+    assert passed + waiting == content.replace(b"abcabcabd!", MASK.encode())
+
+
+def test_short_values_and_plain_names_are_left_alone():
+    variables = {
+        "API_KEY": "short",
+        "MODE": "production",
+        "TOKEN_FILE": "/etc/app/token",
+        "Authorization": "Bearer abcdefgh",
+    }
+    assert (
+        Masker(secret_values(variables)).text("short production /etc/app/token abcdefgh")
+        == f"short production /etc/app/token {MASK}"
+    )
+
+
+def test_only_the_secret_parts_of_a_url_are_masked():
+    url = "https://bot:password1@hooks.example.com/services/T0123456789/AbCdEfGh1234?sig=0123456789"
+    assert (
+        Masker(url_secrets(url)).text(url)
+        == f"https://bot:{MASK}@hooks.example.com/services/{MASK}/{MASK}?sig={MASK}"
+    )
+    assert (
+        Masker(url_secrets("slack://xoxb-1234-abcd/{target}")).text("xoxb-1234-abcd {target}")
+        == f"{MASK} {{target}}"
+    )
+
+
+def test_secrets_are_found_in_a_file_that_does_not_parse():
+    text = "env: {A_TOKEN: first-secret, B: visible-value}\n  PASSWORD: 'second secret'\n"
+    text += "\tping: https://hc.example/0f3a9c1e-77\nkey: html_url_id"
+    masked = Masker(source_secrets(text)).text(text)
+    assert masked.count(MASK) == 3
+    assert "visible-value" in masked
+    assert "html_url_id" in masked
