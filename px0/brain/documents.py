@@ -58,7 +58,7 @@ def read_url(url: str) -> Document | Other:
 def _with_text(document: Document) -> Document:
     if not document.text.strip():
         raise Px0Error(
-            "it has no text; a scan needs OCR first, and a page drawn by scripts must be saved from a browser"
+            "it has no text; use OCR on a scan, --as video for a video, or save the page from a browser"
         )
     return document
 

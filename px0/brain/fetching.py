@@ -40,6 +40,7 @@ class Document(Struct, tag=True):
 class Link(Struct):
     url: str
     title: str | None = None
+    date: str | None = None
     item: int | None = None
 
 

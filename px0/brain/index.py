@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 from heapq import nlargest
 from pathlib import Path
 
@@ -25,7 +25,7 @@ class Indexed(Struct):
     added: int = 0
     changed: int = 0
     removed: int = 0
-    skipped: list[str] = []  # noqa: RUF012 - msgspec copies it
+    skipped: list[str] = []
     """Paths that are binary, too large or unreadable."""
     rebuilt: bool = False
 
@@ -76,6 +76,9 @@ def is_unchanged(folder: Path, path: str, stamp: str) -> bool:
 
 
 def _is_sound(db: sqlite3.Connection) -> bool:
+    with db:
+        db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+    db.execute("SELECT 1 FROM passages JOIN notes ON notes.id = note LIMIT 1").fetchall()
     return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
 
 
@@ -120,9 +123,11 @@ def _take_in(db: sqlite3.Connection, folder: Path, path: str, stamp: str, done: 
     from px0.brain import passages
 
     name, text = os.fsencode(path), None
-    with suppress(OSError):
+    try:
         content = vault.read(f"{folder}/{path}")
         text = None if content is None else passages.decode(content)
+    except OSError:
+        stamp = vault.UNSETTLED  # So that it is tried again, though it has not changed.
     digest = None if text is None else sha256(text.encode()).digest()[:16]
     if db.execute("UPDATE notes SET stamp = ? WHERE path = ? AND digest = ?", (stamp, name, digest)).rowcount:
         return

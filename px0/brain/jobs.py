@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from px0.brain import addresses
+from px0.brain.fetching import Link
 from px0.errors import Px0Error
 from px0.files import write_atomically
 from px0.locks import locked
@@ -29,6 +30,7 @@ class Entry(Struct, omit_defaults=True):
     url: str
     key: str
     title: str | None = None
+    date: str | None = None
     item: int | None = None
     state: JobState = JobState.QUEUED
     is_list: bool = False
@@ -68,9 +70,9 @@ class Job(Struct):
         return sum(entry.state is JobState.DONE and not entry.is_list for entry in self.entries)
 
 
-def entry_for(url: str, title: str | None = None, item: int | None = None) -> Entry:
-    source = addresses.canonical(url)
-    return Entry(url, addresses.key_of(f"{source}#{item}" if item else source), title, item)
+def entry_for(link: Link) -> Entry:
+    source = addresses.canonical(link.url) + (f"#{link.item}" if link.item else "")
+    return Entry(link.url, addresses.key_of(source), link.title, link.date, link.item)
 
 
 def load(store: Store) -> list[Job]:
@@ -97,7 +99,7 @@ def editing(store: Store) -> Iterator[list[Job]]:
 
 def enqueue(store: Store, url: str) -> Job:
     """A playlist that is there already is listed again, for the videos that it has gained."""
-    first = entry_for(url)
+    first = entry_for(Link(url))
     with editing(store) as jobs:
         job = next((job for job in jobs if job.id == first.key), None)
         if job is None:

@@ -56,6 +56,8 @@ def save(store: Store, brain: Path, document: Document, source: str, key: str) -
         "source": addresses.masked(source, source),
         "date": document.date or own.get("date") or today,
         "author": document.author or own.get("author"),
+        "aliases": own.get("aliases"),
+        "tags": own.get("tags"),
         "added": today,
         "source_key": key,
     }

@@ -8,7 +8,11 @@ LONGEST = 1500
 """Characters in a passage."""
 _LONGEST_LABEL = 300
 _FRONT_MATTER = r"---[ \t]*\n(?=[\w\"'#-])(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
-_LANDMARK = r"(?m)^ {0,3}(?:(?P<fence>`{3,}(?!.*`)|~{3,})(?P<info>.*)|(?P<marks>#{1,6})[ \t]+(?P<name>\S.*)|(?P<rule>={3,}|-{3,})[ \t]*)$"  # noqa: E501
+_LANDMARK = r"""(?mx) ^[ ]{0,3} (?:
+    (?P<fence> `{3,}+(?!.*`) | ~{3,} ) (?P<info> .* )
+  | (?P<marks> \#{1,6} ) [ \t]+ (?P<name> \S.* )
+  | (?P<rule> ={3,} | -{3,} ) [ \t]*
+)$"""
 
 
 class Piece(NamedTuple):
@@ -79,12 +83,7 @@ def _sections(body: str) -> Iterator[tuple[int, str, str]]:
 def _heading_at(body: str, mark: re.Match[str], earliest: int) -> tuple[int, int, str] | None:
     """Where it starts, its level and its text. A rule makes a heading only of a line that stands alone."""
     if mark["marks"]:
-        words = mark["name"].split()
-        return (
-            mark.start(),
-            len(mark["marks"]),
-            " ".join(words if words[-1:] != ["#" * len(mark["marks"])] else words[:-1]),
-        )
+        return mark.start(), len(mark["marks"]), re.sub(r" #+$", "", mark["name"].strip()).rstrip()
     begin = body.rfind("\n", 0, max(0, mark.start() - 1)) + 1
     line = body[begin : mark.start()].strip()
     if begin < earliest or not line[:1].isalnum() or body[max(earliest, begin - 2) : begin].strip():

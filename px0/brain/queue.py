@@ -64,7 +64,7 @@ def _work_on(store: Store, brain: Path, job_id: str, entry: Entry, known: set[st
         try:
             answer = fetching.fetch(Reader.VIDEO, entry.url, entry.item)
             if isinstance(answer, Document):
-                answer.title = entry.title or answer.title
+                answer.title, answer.date = entry.title or answer.title, answer.date or entry.date
                 library.save(store, brain, answer, addresses.canonical(entry.url), entry.key)
                 known.add(entry.key)
         except Px0Error as error:
@@ -80,10 +80,7 @@ def _work_on(store: Store, brain: Path, job_id: str, entry: Entry, known: set[st
 
 def _record(job: Job, entry: Entry, answer: fetching.Answer | Px0Error | None) -> Outcome:
     if isinstance(answer, Listing):
-        entries = {
-            found.key: found
-            for found in (jobs.entry_for(link.url, link.title, link.item) for link in answer.links)
-        }
+        entries = {found.key: found for found in map(jobs.entry_for, answer.links)}
         for old in job.entries:
             entries.pop(old.key, None)
         entry.is_list, entry.title = True, answer.title

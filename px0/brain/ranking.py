@@ -1,36 +1,45 @@
 """Which passages answer a search best, in a time that does not grow with how common its words are."""
 
 import sqlite3
+from itertools import accumulate, chain
 
 from px0.brain import words
 
-MOST_SCORED = 4000
+MOST_SCORED = 6000
 """Scoring is what costs. Of more matches than this, the likeliest are scored."""
+_SAMPLE = 1000
 _MOST_WORDS = 64
 _MOST_TERMS = 12
+_MOST_COMMON_TERMS = 4
 _SCORE = "-bm25(words, 4.0, 6.0, 1.0)"  # above, heading, text
-_NEWEST = "SELECT rowid FROM words(?) ORDER BY rowid DESC LIMIT ?"
+_NEWEST = "SELECT * FROM (SELECT rowid FROM words(?) ORDER BY rowid DESC LIMIT ?)"
+
+Scored = list[tuple[int, float]]
 
 
-def best(db: sqlite3.Connection, text: str, count: int) -> list[tuple[int, float]]:
+def best(db: sqlite3.Connection, text: str, count: int) -> Scored:
     """Passages' ids and scores: of those with all the words, or if there are none, of those with some."""
     typed = words.tokens(text)
-    wanted = [_term(word) for word in words.telling(typed)[:_MOST_WORDS]]
-    matches = {term: _count(db, term) for term in wanted}
-    terms = sorted(filter(matches.get, wanted), key=matches.__getitem__)[:_MOST_TERMS]
+    matches = {term: _count(db, term) for term in map(_term, words.telling(typed)[:_MOST_WORDS])}
+    terms = sorted(filter(matches.get, matches), key=matches.__getitem__)[:_MOST_TERMS]
     if not terms:
         return []
-    if all(matches.values()):
-        # The words as typed, side by side, match nothing more but add to the score.
-        is_phrase = 1 < len(typed) <= _MOST_TERMS and matches[terms[0]] <= MOST_SCORED
-        phrase = f' OR "{" ".join(typed)}"' if is_phrase else ""
-        if found := _with_all(db, " AND ".join(terms), phrase, count):
-            return found
-    return _with_some(db, terms, matches, count)
+    if len(terms) == 1 or all(matches.values()):
+        query = " AND ".join(terms)
+        found = _count(db, query)
+        if found > MOST_SCORED:
+            return _scored(db, query, count, {f"{{above heading}}: ({query})": _SAMPLE, query: _SAMPLE})
+        if found:
+            # The words side by side, as typed, match nothing more but add to the score.
+            phrase = f" OR {_term(' '.join(typed))}" if 1 < len(typed) <= _MOST_TERMS else ""
+            return _scored(db, f"({query}){phrase}", count, {})
+    return _with_some(db, {term: matches[term] for term in terms}, count)
 
 
-def _term(word: str) -> str:
-    return f'"{word}"*' if len(word) == 1 and words.is_unspaced(word) else f'"{word}"'
+def _term(text: str) -> str:
+    """A lone character of an unspaced script is the start of a pair in the index."""
+    last = text.rpartition(" ")[2]
+    return f'"{text}"*' if len(last) == 1 and words.is_unspaced(last) else f'"{text}"'
 
 
 def _count(db: sqlite3.Connection, query: str) -> int:
@@ -39,36 +48,20 @@ def _count(db: sqlite3.Connection, query: str) -> int:
     return int(db.execute(sql, (query, MOST_SCORED + 1)).fetchone()[0])
 
 
-def _with_all(db: sqlite3.Connection, query: str, phrase: str, count: int) -> list[tuple[int, float]]:
-    if _count(db, query) <= MOST_SCORED:
-        return _scored(db, f"({query}){phrase}", count, [])
-    return _scored(db, query, count, [f"{{above heading}}: ({query})", query])
+def _with_some(db: sqlite3.Connection, matches: dict[str, int], count: int) -> Scored:
+    """`matches` come rarest first. The best passages have a rare word, or several of the common ones."""
+    totals = zip(matches, accumulate(matches.values()), strict=True)
+    rare = [term for term, total in totals if total <= MOST_SCORED]
+    common = list(matches)[len(rare) :][:_MOST_COMMON_TERMS]
+    among = {" AND ".join(common[:length]): _SAMPLE for length in range(1, len(common) + 1)}
+    if rare and common:
+        among[" OR ".join(rare)] = MOST_SCORED
+    return _scored(db, " OR ".join(rare + common), count, among)
 
 
-def _with_some(
-    db: sqlite3.Connection, terms: list[str], matches: dict[str, int], count: int
-) -> list[tuple[int, float]]:
-    """`terms` come rarest first. A passage with only the common ones would score little."""
-    rare = [
-        term for at, term in enumerate(terms, 1) if sum(map(matches.__getitem__, terms[:at])) <= MOST_SCORED
-    ]
-    if rare == terms:
-        return _scored(db, " OR ".join(terms), count, [])
-    if len(terms) == 1:
-        return _with_all(db, terms[0], "", count)
-    common = terms[len(rare) :][:4]
-    likely = [" OR ".join(rare)] if rare else []
-    likely += [" AND ".join(common[:length]) for length in {len(common), 2, 1}]
-    return _scored(db, " OR ".join(rare + common), count, likely, whole=bool(rare))
-
-
-def _scored(
-    db: sqlite3.Connection, query: str, count: int, among: list[str], *, whole: bool = False
-) -> list[tuple[int, float]]:
-    """With `among`, only the newest matches of those queries are scored; with `whole`, all of the first's."""
-    shares = [MOST_SCORED if whole and not at else MOST_SCORED // 4 for at in range(len(among))]
-    union = " UNION ALL ".join([f"SELECT * FROM ({_NEWEST})"] * len(among))
+def _scored(db: sqlite3.Connection, query: str, count: int, among: dict[str, int]) -> Scored:
+    """With `among`, only so many of the newest matches of each of those queries are scored."""
     # The + keeps SQLite from starting the search, with its statistics, anew for each row.
-    sql = f"SELECT rowid, {_SCORE} FROM words(?) {f'WHERE +rowid IN ({union})' if among else ''}"
-    limits = [value for pair in zip(among, shares, strict=True) for value in pair]
-    return db.execute(f"{sql} ORDER BY 2 DESC, 1 LIMIT ?", (query, *limits, count)).fetchall()
+    only = f"WHERE +rowid IN ({' UNION ALL '.join([_NEWEST] * len(among))})" if among else ""
+    sql = f"SELECT rowid, {_SCORE} FROM words(?) {only} ORDER BY 2 DESC, 1 LIMIT ?"
+    return db.execute(sql, (query, *chain.from_iterable(among.items()), count)).fetchall()

@@ -76,9 +76,9 @@ def read(url: str, item: int | None) -> Document | Listing:
 
 def _listing(url: str, info: Info) -> Listing:
     links = [
-        Link(entry["url"], entry.get("title"))
+        Link(entry["url"], entry.get("title"), _date(entry))
         if entry.get("_type", "video").startswith("url")
-        else Link(url, entry.get("title"), number)
+        else Link(url, entry.get("title"), item=number)
         for number, entry in enumerate(info["entries"], 1)
         if entry
     ]
@@ -99,8 +99,14 @@ def _transcript(downloader: _Downloader, info: Info) -> Document:
     chapters = [(chapter["start_time"], chapter.get("title") or "") for chapter in info.get("chapters") or ()]
     if not (text := captions.transcript(subtitles, chapters)):
         raise Px0Error("its subtitles are empty or unreadable")
-    day = info.get("upload_date")
-    return Document(info["title"], text, day and f"{day[:4]}-{day[4:6]}-{day[6:]}", info.get("uploader"))
+    return Document(info["title"], text, _date(info), info.get("uploader"))
+
+
+def _date(info: Info) -> str | None:
+    date: str | None = yt_dlp.utils.strftime_or_none(
+        info.get("upload_date") or info.get("timestamp"), "%Y-%m-%d"
+    )
+    return date
 
 
 def choose_track(info: Info) -> Info | None:
