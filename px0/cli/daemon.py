@@ -27,7 +27,7 @@ def start(as_json: Json = False) -> None:
 
 
 def stop(as_json: Json = False) -> None:
-    """Stop the daemon. Runs under way carry on."""
+    """Stop the daemon until it is started again, across reboots too. Runs under way carry on."""
     _change(daemon.stop, as_json)
 
 
@@ -45,14 +45,9 @@ def status(as_json: Json = False) -> None:
     else:
         output.fields(
             [
-                (
-                    "Daemon",
-                    f"running for {spell(seen.uptime_secs or 0)} (pid {seen.pid})"
-                    if seen.pid
-                    else "not running",
-                ),
+                ("Daemon", _presence(seen)),
                 ("Version", seen.version),
-                ("Service", seen.backend or "not installed"),
+                ("Service", _service(seen)),
                 ("Last tick", output.local_and_relative(seen.last_tick) or "never"),
             ]
         )
@@ -64,6 +59,20 @@ def status(as_json: Json = False) -> None:
             )
             output.table(("WORKFLOW", "LAST FIRE", "NEXT FIRE"), rows)
     raise typer.Exit(Exit.DONE if seen.running else Exit.NOT_FOUND)
+
+
+def _presence(seen: daemon.DaemonStatus) -> str:
+    if seen.pid:
+        return f"running for {spell(seen.uptime_secs or 0)} (pid {seen.pid})"
+    return "cron runs a tick each minute" if seen.running else "not running"
+
+
+def _service(seen: daemon.DaemonStatus) -> str:
+    if seen.backend is None:
+        return "not installed; see `px0 daemon install`"
+    if not seen.enabled:
+        return f"{seen.backend}, stopped until `px0 daemon start`"
+    return seen.backend if seen.running else f"{seen.backend}, but nothing ticks; see `px0 doctor`"
 
 
 def serve(

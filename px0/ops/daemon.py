@@ -8,12 +8,15 @@ import msgspec
 
 from px0 import __version__, clock
 from px0.clock import iso_or_none
-from px0.daemon import lifecycle, presence
+from px0.daemon import presence
 from px0.errors import NotFoundError
+from px0.installers import backends, control
+from px0.installers.service import Backend
 from px0.ops import workflows
 from px0.ops.access import Access
 from px0.ops.runs import last_lines
-from px0.state import installation, ticks
+from px0.ops.status import is_ticking
+from px0.state import ticks
 
 
 class WorkflowFires(msgspec.Struct):
@@ -24,25 +27,31 @@ class WorkflowFires(msgspec.Struct):
 
 class DaemonStatus(msgspec.Struct):
     running: bool
+    """Under cron, where no process stays, this is whether the ticks are coming."""
     pid: int | None
     uptime_secs: int | None
     version: str
-    backend: str | None
+    backend: Backend | None
+    enabled: bool
+    """Whether a service manager keeps it going: false after `stop`."""
     last_tick: str | None
     workflows: list[WorkflowFires]
 
 
 def status(access: Access) -> DaemonStatus:
-    daemon, installed = presence.find(access.store), installation.read(access.store)
+    daemon, installer = presence.find(access.store), backends.installed(access.store)
+    backend = installer.backend if installer else None
+    enabled = installer is not None and installer.is_enabled()
     rows = [
         row for row in workflows.list_workflows(access) if row.state is not workflows.WorkflowState.ARCHIVED
     ]
     return DaemonStatus(
-        running=daemon is not None,
+        running=daemon is not None or (backend is Backend.CRON and enabled and is_ticking(access)),
         pid=daemon.pid if daemon else None,
         uptime_secs=int(clock.uptime() - daemon.started) if daemon else None,
         version=daemon.version if daemon else __version__,
-        backend=installed["backend"] if installed else None,
+        backend=backend,
+        enabled=enabled,
         last_tick=iso_or_none(ticks.last_tick(access.db)),
         workflows=[WorkflowFires(row.id, row.last_fire, row.next_fire) for row in rows],
     )
@@ -60,20 +69,27 @@ def _outcome(access: Access, message: str) -> DaemonChange:
 
 
 def start(access: Access) -> DaemonChange:
-    if presence.find(access.store):
-        return _outcome(access, "The daemon is running already")
-    lifecycle.start(access.store)
-    return _outcome(access, "The daemon is running")
+    was_running = presence.find(access.store)
+    control.start(access.store, backends.installed(access.store))
+    is_same = was_running == presence.find(access.store)
+    return _outcome(access, "The daemon is running already" if is_same else "The daemon is running")
 
 
 def stop(access: Access) -> DaemonChange:
-    if not presence.find(access.store):
+    installer = backends.installed(access.store)
+    was_active = presence.find(access.store) or (installer and installer.is_enabled())
+    control.stop(access.store, installer)
+    if not was_active:
         raise NotFoundError("the daemon is not running")
-    lifecycle.stop(access.store)
-    return _outcome(access, "The daemon has stopped; runs under way carry on")
+    until = " until `px0 daemon start`" if installer else ""
+    return _outcome(access, f"The daemon has stopped{until}; runs under way carry on")
 
 
 def restart(access: Access) -> DaemonChange:
+    installer = backends.installed(access.store)
+    if installer and installer.backend is Backend.CRON and not presence.find(access.store):
+        installer.start()
+        return DaemonChange(True, None, "Cron starts px0 afresh each minute")
     with suppress(NotFoundError):
         stop(access)
     return start(access)

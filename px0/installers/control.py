@@ -1,0 +1,48 @@
+"""Starting and stopping a store's daemon, through its service manager if it has one."""
+
+import time
+
+from px0 import clock, doorbell
+from px0.daemon import lifecycle, presence
+from px0.errors import UnavailableError
+from px0.installers.service import Backend, Installer
+from px0.state import ticks
+from px0.store import Store
+
+_TO_APPEAR = 30.0
+_TO_TICK = 300.0
+"""A first tick reads every workflow, and there may be tens of thousands."""
+
+
+def start(store: Store, installer: Installer | None) -> None:
+    """Returns once a daemon has ticked. Cron has no daemon of its own to give, so one is started beside it."""
+    if installer is None or installer.backend is Backend.CRON:
+        if installer:
+            installer.start()
+        if not presence.find(store):
+            lifecycle.start(store)
+        return
+    if not installer.is_enabled():
+        # One that was started by hand has the lock that the service needs.
+        lifecycle.stop(store)
+    before = ticks.marked_generation(store)
+    installer.start()
+    _await_tick(installer, before)
+
+
+def _await_tick(installer: Installer, before: tuple[int, str]) -> None:
+    store, began = installer.store, time.monotonic()
+    while not (daemon := presence.find(store)) or ticks.marked_generation(store) == before:
+        if time.monotonic() - began > (_TO_TICK if daemon else _TO_APPEAR):
+            raise UnavailableError(
+                f"{installer.backend} took {installer.place}, but no tick followed; "
+                f"run `px0 daemon {'logs' if daemon else 'serve'}` to see why"
+            )
+        doorbell.ring(store)
+        clock.pause(0.1)
+
+
+def stop(store: Store, installer: Installer | None) -> None:
+    if installer:
+        installer.stop()
+    lifecycle.stop(store)

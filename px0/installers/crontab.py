@@ -1,0 +1,39 @@
+"""The user's crontab, through the `crontab` command."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+from px0.errors import UnavailableError
+from px0.files import write_atomically
+from px0.installers.service import ask, tell
+from px0.store import Store
+
+DEFAULT_PATH = "/usr/bin:/bin"
+DEFAULT_SHELL = "/bin/sh"
+
+
+def read() -> bytes:
+    answer = ask("crontab", "-l")
+    if not answer.failure:
+        return answer.stdout
+    # Having none and failing to read it share an exit code. Taken for none, it would be overwritten.
+    if answer.exit_code == 1 and re.search("no crontab for|can't open '.*': No such file", answer.stderr):
+        return b""
+    said = " ".join(answer.stderr.split()) or answer.failure
+    raise UnavailableError(f"cannot read your crontab, so nothing was changed; `crontab -l` says: {said}")
+
+
+def back_up(store: Store, content: bytes) -> Path:
+    stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+    path = store.backups / f"crontab-{stamp}-{os.urandom(2).hex()}.txt"
+    write_atomically(path, content, overwrite=False)
+    return path
+
+
+def replace(store: Store, old: bytes, new: bytes) -> list[str]:
+    """Back up `old` and install `new`. Returns a sentence on the backup, if there was something to keep."""
+    said = [f"Backed up your crontab to {back_up(store, old)}."] if old else []
+    tell("crontab", "-", stdin=new)
+    return said

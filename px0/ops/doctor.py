@@ -1,0 +1,102 @@
+"""Will the workflows fire, and will you hear of it if they fail? Each check offers its fix."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from px0.actions.channels import why_undeliverable
+from px0.config import AlertRoute
+from px0.errors import Px0Error
+from px0.failures import explain
+from px0.ops import doctor_files, doctor_programs, doctor_service
+from px0.ops.access import Access
+from px0.ops.findings import Finding, Health
+from px0.workflow import catalog
+
+
+class Check(msgspec.Struct):
+    name: str
+    status: Health
+    message: str
+    remedy: str | None
+    fixable: bool
+    """Whether `--fix` would deal with it."""
+
+
+class Diagnosis(msgspec.Struct):
+    ok: bool
+    checks: list[Check]
+
+
+def _workflows(access: Access) -> Iterator[Finding]:
+    access.refresh()
+    invalid = [entry.id for entry in catalog.select(access.db, f"{catalog.INVALID} AND file IS NOT NULL")]
+    if broken := ["config.yaml"] * bool(access.config_problems) + invalid:
+        more = f" and {len(broken) - 10} more" if len(broken) > 10 else ""
+        yield Finding(Health.FAILED, f"not valid: {', '.join(broken[:10])}{more}", "px0 workflows validate")
+    else:
+        yield Finding(Health.OK, "every file loads")
+
+
+def _alerts(access: Access) -> Iterator[Finding]:
+    route = access.config.notify
+    remedy = "px0 config set channels.alerts URL; px0 config set notify.channel alerts; px0 config set notify.on_failure tool"
+    if route.on_failure is AlertRoute.NONE:
+        if route.run:
+            yield Finding(Health.OK, "failures go to the command in notify.run")
+        else:
+            yield Finding(Health.WARNING, "alerts are off, so only `px0 status` shows a failure", remedy)
+    elif why := why_undeliverable(access.config):
+        yield Finding(Health.FAILED, f"alerts cannot be delivered: {why}", remedy)
+    else:
+        channel = route.channel if route.on_failure is AlertRoute.TOOL else route.on_failure
+        yield Finding(Health.OK, f"alerts go to {channel}")
+
+
+Examination = Callable[[Access], Iterator[Finding]]
+
+# In the order in which their fixes depend on each other.
+_EXAMINATIONS: dict[str, Examination] = {
+    "permissions": doctor_files.permissions,
+    "state": doctor_files.state,
+    "service": doctor_service.service,
+    "ticks": doctor_service.recent_ticks,
+    "workflows": _workflows,
+    "programs": doctor_programs.programs,
+    "alerts": _alerts,
+}
+
+
+def diagnose(access: Access, *, fix: bool = False) -> Diagnosis:
+    checks = []
+    for name, examination in _EXAMINATIONS.items():
+        findings = _examine(access, examination)
+        if fix and any(finding.fix for finding in findings):
+            findings = _mend(access, examination, findings)
+        checks += [Check(name, one.health, one.message, one.remedy, one.fix is not None) for one in findings]
+    return Diagnosis(all(check.status is not Health.FAILED for check in checks), checks)
+
+
+def _examine(access: Access, examination: Examination) -> list[Finding]:
+    """A check that cannot be made has failed, and the others go on."""
+    try:
+        return list(examination(access))
+    except (Px0Error, OSError, sqlite3.Error) as error:
+        return [Finding(Health.FAILED, explain(error, access.store))]
+
+
+def _mend(access: Access, examination: Examination, findings: list[Finding]) -> list[Finding]:
+    """A fix counts once a second look no longer finds the fault."""
+    errors = []
+    for finding in findings:
+        try:
+            if finding.fix:
+                finding.fix()
+        except (Px0Error, OSError, sqlite3.Error) as error:
+            errors.append(Finding(Health.FAILED, f"the fix failed: {explain(error, access.store)}"))
+    tried = {finding.message for finding in findings if finding.fix}
+    after = [one._replace(fix=None) if one.message in tried else one for one in _examine(access, examination)]
+    left = {finding.message for finding in after}
+    gone = [] if errors else [one.message for one in findings if one.fix and one.message not in left]
+    return [*(Finding(Health.FIXED, message) for message in gone), *errors, *after]
