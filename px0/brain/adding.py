@@ -47,7 +47,7 @@ def add(
         if is_url:
             added = _add_url(store, brain, source, kind or addresses.kind_of(source), title)
         else:
-            added = _add_file(store, brain, Path(source), title)
+            added = _add_file(brain, Path(source), title)
     except Px0Error as error:
         raise Px0Error(f"cannot add {addresses.masked(source, source)}: {error}") from None
     index.update(store, config)
@@ -74,15 +74,15 @@ def _add_url(store: Store, brain: Path, url: str, kind: Kind, title: str | None)
         return _result(AddStatus.UNCHANGED, source, brain, notes[0])
     answer = fetching.fetch(Reader.VIDEO if kind is Kind.VIDEO else Reader.PAGE, source)
     if isinstance(answer, Document):
-        return _keep(store, brain, answer, source, title)
+        return _keep(brain, answer, source, title)
     return _add_url(store, brain, url, answer.kind if isinstance(answer, Other) else Kind.PLAYLIST, title)
 
 
-def _add_file(store: Store, brain: Path, path: Path, title: str | None) -> Added:
+def _add_file(brain: Path, path: Path, title: str | None) -> Added:
     if path.suffix.lower() in _CONVERTED:
         document = fetching.fetch(Reader.FILE, str(path))
         assert isinstance(document, Document)
-        return _keep(store, brain, document, str(path), title)
+        return _keep(brain, document, str(path), title)
     content = vault.read(path)
     if content is None:
         raise Px0Error(f"it is larger than the limit of {vault.LARGEST_NOTE >> 20} MiB for a note")
@@ -91,16 +91,16 @@ def _add_file(store: Store, brain: Path, path: Path, title: str | None) -> Added
         raise Px0Error("it is empty" if text is not None else "it is not a PDF, a page or UTF-8 text")
     if path.is_relative_to(brain) and str(path.relative_to(brain)) in vault.survey(brain).notes:
         return _result(AddStatus.UNCHANGED, str(path), brain, path)
-    return _keep(store, brain, Document(passages.title_of(text) or path.stem, text), str(path), title)
+    return _keep(brain, Document(passages.title_of(text) or path.stem, text), str(path), title)
 
 
-def _keep(store: Store, brain: Path, document: Document, source: str, title: str | None) -> Added:
+def _keep(brain: Path, document: Document, source: str, title: str | None) -> Added:
     """A source that has changed gets a second note: the user may have written in the first."""
     document.title, key = title or document.title, addresses.key_of(source)
     for note in library.by_key(brain).get(key, ()):
         if library.holds(note, document):
             return _result(AddStatus.UNCHANGED, source, brain, note)
-    return _result(AddStatus.ADDED, source, brain, library.save(store, brain, document, source, key))
+    return _result(AddStatus.ADDED, source, brain, library.save(brain, document, source, key))
 
 
 def _result(status: AddStatus, source: str, brain: Path, note: Path) -> Added:

@@ -67,7 +67,7 @@ def _page(html: bytes | str, name: str) -> Document:
     import trafilatura
 
     text = trafilatura.extract(html, output_format="markdown", include_comments=False)
-    about = trafilatura.extract_metadata(html, extensive=False)  # type: ignore[arg-type]
+    about = trafilatura.extract_metadata(html, extensive=False)
     return Document(about.title or name, text or "", about.date, about.author)
 
 

@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-from contextlib import closing
 from heapq import nlargest
 from pathlib import Path
 
@@ -42,24 +41,24 @@ class Indexed(Struct):
 
 
 def reindex(store: Store, config: Config) -> str:
-    """The nightly step. It alone has the time to look for damage that no search has met yet."""
+    """The nightly step. It alone has the time to read the whole file, for damage done by the disk."""
     return update(store, config, verify=True).detail
 
 
 def update(store: Store, config: Config, *, rebuild: bool = False, verify: bool = False) -> Indexed:
     folder = vault.locate(store, config)
     with locked(store.locks / "brain-index"):
-        if not rebuild:
+        had_one = indexfile.path_of(store).exists() and indexfile.path_of(store).stat().st_size > 0
+        if not rebuild and indexfile.is_untouched(store):
             try:
-                with closing(indexfile.connect(store)) as db:
+                with indexfile.writing(store) as db:
                     if indexfile.is_for(db, folder) and (not verify or _is_sound(db)):
                         return _catch_up(db, folder, Indexed())
             except sqlite3.Error as error:
                 indexfile.raise_unless_damage(store, error)
-        had_one = rebuild or indexfile.path_of(store).stat().st_size > 0
         try:
             indexfile.create(store, folder)
-            with closing(indexfile.connect(store)) as db:
+            with indexfile.writing(store) as db:
                 return _catch_up(db, folder, Indexed(rebuilt=had_one))
         except sqlite3.Error as error:
             raise indexfile.unusable(store, error) from None
@@ -67,7 +66,7 @@ def update(store: Store, config: Config, *, rebuild: bool = False, verify: bool 
 
 def is_current(db: sqlite3.Connection, folder: Path) -> bool:
     """Whether it is complete, no note has come or gone, and none of the newest was edited."""
-    watched = indexfile.is_for(db, folder) and indexfile.get(db, "watched")
+    watched = indexfile.get(db, "watched") if indexfile.is_for(db, folder) else {}
     return bool(watched) and all(is_unchanged(folder, path, stamp) for path, stamp in watched.items())
 
 
@@ -78,12 +77,10 @@ def is_unchanged(folder: Path, path: str, stamp: str) -> bool:
 def _is_sound(db: sqlite3.Connection) -> bool:
     with db:
         db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
-    db.execute("SELECT 1 FROM passages JOIN notes ON notes.id = note LIMIT 1").fetchall()
     return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
 
 
 def _catch_up(db: sqlite3.Connection, folder: Path, done: Indexed) -> Indexed:
-    db.executescript("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 0")
     known = {os.fsdecode(path): stamp for path, stamp in db.execute("SELECT path, stamp FROM notes")}
     if folder.is_dir():
         if known and indexfile.get(db, "place") != vault.identity(folder) and not os.listdir(folder):

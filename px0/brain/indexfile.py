@@ -4,12 +4,14 @@ import json
 import os
 import sqlite3
 import unicodedata
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from px0.brain.words import TOKENIZER
 from px0.errors import Px0Error
-from px0.files import open_private
+from px0.files import open_private, write_atomically
 from px0.store import Store
 
 # Rows leave `words` by being folded again, so another Unicode version is another format.
@@ -24,6 +26,7 @@ CREATE INDEX passages_by_note ON passages (note);
 CREATE VIRTUAL TABLE words USING fts5 (above, heading, text, content = '', tokenize = "{TOKENIZER}");
 INSERT INTO words (words, rank) VALUES ('hashsize', {8 << 20});
 """
+_SEAL = "-seal"
 _MACHINE_TROUBLE = (
     sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_NOMEM,
     sqlite3.SQLITE_CANTOPEN,
@@ -42,15 +45,39 @@ def connect(store: Store) -> sqlite3.Connection:
 
 def create(store: Store, vault: Path) -> None:
     """Put an empty index in the place of whatever is there."""
-    for suffix in ("-wal", "-shm", ""):
+    for suffix in (_SEAL, "-wal", "-shm", ""):
         Path(f"{path_of(store)}{suffix}").unlink(missing_ok=True)
-    db = connect(store)
-    try:
+    with closing(connect(store)) as db:
         db.executescript(_SCHEMA)
         put(db, "made_for", [_FORMAT, str(vault)])
         db.commit()
-    finally:
-        db.close()
+
+
+@contextmanager
+def writing(store: Store) -> Iterator[sqlite3.Connection]:
+    """Afterwards the file's size and time are noted: SQLite reads much damage as merely no match."""
+    seal = Path(f"{path_of(store)}{_SEAL}")
+    seal.unlink(missing_ok=True)
+    with closing(connect(store)) as db:
+        db.execute("PRAGMA synchronous = NORMAL")
+        yield db
+        is_busy = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    if not is_busy:
+        write_atomically(seal, _size_and_time(store))
+
+
+def is_untouched(store: Store) -> bool:
+    """Whether nothing but px0 has written to it. With no seal, px0 is writing or was killed at it."""
+    seal = None
+    with suppress(FileNotFoundError):
+        seal = Path(f"{path_of(store)}{_SEAL}").read_bytes()
+        return seal == _size_and_time(store)
+    return seal is None
+
+
+def _size_and_time(store: Store) -> bytes:
+    status = path_of(store).stat()
+    return f"{status.st_size} {status.st_mtime_ns}".encode()
 
 
 def is_for(db: sqlite3.Connection, vault: Path) -> bool:

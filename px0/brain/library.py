@@ -12,7 +12,6 @@ from px0.brain import addresses, passages, vault
 from px0.brain.fetching import Document
 from px0.errors import Px0Error
 from px0.files import make_folder, write_atomically
-from px0.store import Store
 
 FOLDER = "ingested"
 _LONGEST_NAME = 100
@@ -46,9 +45,7 @@ def holds(note: Path, document: Document) -> bool:
     return (passages.decode(vault.read(note) or b"") or "").endswith(body_of(document))
 
 
-def save(store: Store, brain: Path, document: Document, source: str, key: str) -> Path:
-    from px0.history.changes import recording
-
+def save(brain: Path, document: Document, source: str, key: str) -> Path:
     today = time.strftime("%Y-%m-%d")
     own = passages.split_front_matter(document.text)[0]
     values = {
@@ -69,9 +66,7 @@ def save(store: Store, brain: Path, document: Document, source: str, key: str) -
     content = f"---\n{front}---\n{body_of(document)}".encode(errors="replace")
     if len(content) > vault.LARGEST_NOTE:
         raise Px0Error(f"its text is larger than the limit of {vault.LARGEST_NOTE >> 20} MiB for a note")
-    name = file_name(document.title)
-    with recording(store, f"Add {name} to the brain"):
-        return _create(make_folder(brain / FOLDER), name, content)
+    return _create(make_folder(brain / FOLDER), file_name(document.title), content)
 
 
 def _create(folder: Path, name: str, content: bytes) -> Path:

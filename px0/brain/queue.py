@@ -65,7 +65,7 @@ def _work_on(store: Store, brain: Path, job_id: str, entry: Entry, known: set[st
             answer = fetching.fetch(Reader.VIDEO, entry.url, entry.item)
             if isinstance(answer, Document):
                 answer.title, answer.date = entry.title or answer.title, answer.date or entry.date
-                library.save(store, brain, answer, addresses.canonical(entry.url), entry.key)
+                library.save(brain, answer, addresses.canonical(entry.url), entry.key)
                 known.add(entry.key)
         except Px0Error as error:
             answer = error

@@ -32,7 +32,7 @@ def search(store: Store, config: Config, text: str, limit: int = 10) -> list[Pas
     damaged = False
     try:
         with closing(indexfile.connect(store)) as db:
-            if index.is_current(db, folder):
+            if indexfile.is_untouched(store) and index.is_current(db, folder):
                 found, is_fresh = _look_up(db, folder, text, limit)
                 if is_fresh:
                     return found
@@ -55,7 +55,7 @@ def _look_up(db: sqlite3.Connection, folder: Path, text: str, limit: int) -> tup
     """The passages, and whether their notes are still as they were indexed."""
     db.execute("BEGIN")
     shown: Counter[bytes] = Counter()
-    rows = []
+    rows: list[tuple[float, bytes, str, str, str]] = []
     for passage, score in ranking.best(db, text, limit + _SPARE):
         row = db.execute(
             "SELECT path, stamp, heading, text FROM passages JOIN notes ON notes.id = note WHERE passages.id = ?",
@@ -63,8 +63,9 @@ def _look_up(db: sqlite3.Connection, folder: Path, text: str, limit: int) -> tup
         ).fetchone()
         if row is None:
             raise sqlite3.DatabaseError("a passage is missing")
-        rows.append((score * _REPEAT_WEIGHT ** shown[row[0]], *row))
-        shown[row[0]] += 1
+        path, stamp, heading, content = row
+        rows.append((score * _REPEAT_WEIGHT ** shown[path], path, stamp, heading, content))
+        shown[path] += 1
     rows = sorted(rows, key=lambda row: -row[0])[:limit]
     found = [
         Passage(path.decode(errors="replace"), heading, content, float(f"{score / rows[0][0]:.3g}"))

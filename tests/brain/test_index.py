@@ -121,12 +121,19 @@ def _run_sql(path, sql):
         db.executescript(sql)
 
 
+def _rot(path):
+    """As a disk does it: the file's size and time stay."""
+    before = path.stat()
+    path.write_bytes(path.read_bytes()[:20480].ljust(before.st_size, b"\xff"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 DAMAGE = {
     "deleted": lambda path: path.unlink(),
     "emptied": lambda path: path.write_bytes(b""),
     "truncated": lambda path: os.truncate(path, path.stat().st_size // 2),
     "overwritten": lambda path: path.write_bytes(b"rubbish" * 9000),
-    "holed": lambda path: path.write_bytes(path.read_bytes()[:20480].ljust(path.stat().st_size, b"\xff")),
+    "rotted": _rot,
     "table dropped": lambda path: _run_sql(path, "DROP TABLE passages"),
     "words garbled": lambda path: _run_sql(path, "UPDATE words_data SET block = x'ffff' WHERE id > 9"),
 }
@@ -138,10 +145,11 @@ def test_a_damaged_index_rebuilds_itself(brain, home, damage):
     note = home.write("brain/a.md", "quokka")
     until(lambda: vault.stamp(str(note)) != vault.UNSETTLED)
     brain.reindex()
+    until(lambda: vault.stamp(str(indexfile.path_of(home.store))) != vault.UNSETTLED)
     DAMAGE[damage](indexfile.path_of(home.store))
     assert index.reindex(home.store, Config()).startswith("11 notes: 11 added")
-    if damage != "words garbled":  # SQLite reads these as no match: only the nightly check can tell.
-        DAMAGE[damage](indexfile.path_of(home.store))
+    until(lambda: vault.stamp(str(indexfile.path_of(home.store))) != vault.UNSETTLED)
+    DAMAGE[damage](indexfile.path_of(home.store))
     assert brain.paths("quokka") == ["a.md"]
 
 
