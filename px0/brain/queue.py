@@ -14,8 +14,8 @@ from px0.errors import Px0Error
 from px0.locks import locked
 from px0.store import Store
 
-TIME_BUDGET = 25 * 60
-"""No fetch starts after this long; the rest waits for the next night."""
+TIME_BUDGET = 100 * 60
+"""No fetch starts after this long, so the step ends before its timeout; the rest waits a night."""
 
 
 class Outcome(StrEnum):

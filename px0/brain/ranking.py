@@ -11,6 +11,7 @@ _SAMPLE = 1000
 _MOST_WORDS = 64
 _MOST_TERMS = 12
 _MOST_COMMON_TERMS = 4
+_LONGEST_PHRASE = 6
 _SCORE = "-bm25(words, 4.0, 6.0, 1.0)"  # above, heading, text
 _NEWEST = "SELECT * FROM (SELECT rowid FROM words(?) ORDER BY rowid DESC LIMIT ?)"
 
@@ -26,12 +27,12 @@ def best(db: sqlite3.Connection, text: str, count: int) -> Scored:
         return []
     if len(terms) == 1 or all(matches.values()):
         query = " AND ".join(terms)
-        found = _count(db, query)
+        found = matches.get(query) or _count(db, query)
         if found > MOST_SCORED:
             return _scored(db, query, count, {f"{{above heading}}: ({query})": _SAMPLE, query: _SAMPLE})
         if found:
             # The words side by side, as typed, match nothing more but add to the score.
-            phrase = f" OR {_term(' '.join(typed))}" if 1 < len(typed) <= _MOST_TERMS else ""
+            phrase = f" OR {_term(' '.join(typed))}" if 1 < len(typed) <= _LONGEST_PHRASE else ""
             return _scored(db, f"({query}){phrase}", count, {})
     return _with_some(db, {term: matches[term] for term in terms}, count)
 
