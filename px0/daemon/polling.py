@@ -5,19 +5,24 @@ import subprocess
 import msgspec
 
 from px0 import chores
+from px0.daemon import presence
+from px0.state import sources
 from px0.state.database import Database
 from px0.state.runs import Cause
 from px0.workflow.model import Workflow
 from px0.yamlfile.kinds import listed
 
 POLLER = "px0.tools.poller"
+HINTS = "px0.tools.hints"
+_CLOCK_WENT_BACK = 5.0
 
 
 def _signatures(workflow: Workflow) -> dict[Cause, str]:
     """A source whose signature changes starts a new baseline."""
     watch, files = workflow.trigger.watch, workflow.trigger.files
     parts = {
-        Cause.WATCH: watch and [watch.tool, watch.command, watch.args, watch.select, watch.key],
+        Cause.WATCH: watch
+        and [watch.tool, watch.command, watch.args, watch.select, watch.key, workflow.workdir],
         Cause.FILES: files and sorted(listed(files.paths)),
     }
     return {
@@ -26,37 +31,53 @@ def _signatures(workflow: Workflow) -> dict[Cause, str]:
 
 
 def track(db: Database, workflow_id: str, workflow: Workflow, now: float, *, is_live: bool) -> None:
+    """Clearing `poller` voids a poll that is under way; clearing `has_baseline` has the next one start afresh."""
     wanted = _signatures(workflow)
     for source, cause, signature in db.rows(
         "SELECT id, trigger, signature FROM sources WHERE workflow = ?", workflow_id
     ):
-        if wanted.get(cause) != signature:
+        if cause not in wanted:
             db.write("DELETE FROM seen WHERE source = ?", source)
             db.write("DELETE FROM sources WHERE id = ?", source)
+        elif wanted[cause] != signature or not is_live:
+            # Nothing is owed from while it was paused, so that too ends in a baseline.
+            db.write(
+                "UPDATE sources SET signature = ?, has_baseline = 0, poller = NULL, cache = NULL,"
+                " failures = 0, error = NULL WHERE id = ?",
+                *(wanted[cause], source),
+            )
     for cause, signature in wanted.items():
-        # Nothing is owed from while it was paused, so it resumes with a baseline.
         db.write(
             "INSERT INTO sources (workflow, trigger, signature, next_poll) VALUES (?1, ?2, ?3, ?4)"
-            " ON CONFLICT DO UPDATE SET next_poll = ?4, has_baseline = has_baseline AND ?5, ready = ready AND ?5",
-            *(workflow_id, cause, signature, now if is_live else None, is_live),
+            " ON CONFLICT (workflow, trigger) DO UPDATE SET next_poll = ?4",
+            *(workflow_id, cause, signature, now if is_live else None),
         )
 
 
 def suspend(db: Database, workflow_id: str) -> None:
-    db.write("UPDATE sources SET next_poll = NULL WHERE workflow = ?", workflow_id)
+    """While its file is broken or missing. What comes meanwhile is still new afterwards."""
+    db.write("UPDATE sources SET next_poll = NULL, poller = NULL WHERE workflow = ?", workflow_id)
 
 
 def take_ready(db: Database) -> list[tuple[str, Cause]]:
     """The sources that have items for a run. The caller claims their fires in the same transaction."""
-    return [
-        (workflow, Cause(cause))
-        for workflow, cause in db.rows("UPDATE sources SET ready = 0 WHERE ready RETURNING workflow, trigger")
-    ]
+    rows = db.rows(
+        "UPDATE sources SET ready = 0 WHERE ready AND +next_poll IS NOT NULL RETURNING workflow, trigger"
+    )
+    return [(workflow, Cause(cause)) for workflow, cause in rows]
 
 
 def start_due(db: Database, now: float) -> "subprocess.Popen[bytes] | None":
     """One poller for all sources that are due and not being polled."""
-    rows = db.rows("SELECT id, poller FROM sources WHERE next_poll <= ?", now)
+    if not db.value("SELECT 1 FROM sources WHERE next_poll IS NOT NULL LIMIT 1"):
+        return None
+    # With no daemon there are no hints either, so every tick looks at the files.
+    is_outside = not presence.find(db.store)
+    rows = db.rows(
+        "SELECT id, poller FROM sources WHERE next_poll IS NOT NULL"
+        " AND (next_poll <= ? OR polled_at IS NULL OR polled_at > ? OR (? AND trigger = 'files'))",
+        *(now + sources.EARLINESS * is_outside, now + _CLOCK_WENT_BACK, is_outside),
+    )
     busy = {
         poller for poller in {poller for _, poller in rows} if poller and chores.is_going(db.store, poller)
     }
@@ -75,4 +96,5 @@ def next_poll(db: Database, now: float) -> float | None:
 
 def companions(db: Database) -> dict[str, str]:
     """The long-lived processes that polling wants beside a daemon; see `Companions.keep`."""
-    return {}
+    watched = sources.live_files(db)
+    return {HINTS: repr(watched)} if watched else {}

@@ -30,6 +30,10 @@ def findings(store: Store, config: Config, workflow: Workflow) -> Iterator[tuple
         for text in listed(files.paths):
             glob = Glob.read(text, store.home)
             if glob.is_within(store.state):
-                yield "trigger.files.paths", f"{text} is in px0's state, which is never watched", Severity.ERROR
+                yield (
+                    "trigger.files.paths",
+                    f"{text} is in px0's state, which is never watched",
+                    Severity.ERROR,
+                )
             elif not os.path.isdir(glob.root):
                 yield "trigger.files.paths", f"the folder {glob.root} does not exist yet", Severity.WARNING

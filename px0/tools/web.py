@@ -1,0 +1,57 @@
+"""The tools http.get and feed.read."""
+
+import io
+import time
+from typing import Any
+from urllib.parse import urljoin
+
+import httpx
+
+from px0.errors import Px0Error
+from px0.tools import results
+from px0.tools.exchange import Visit
+from px0.tools.fetching import fetch
+from px0.tools.headers import expanded
+from px0.tools.model import WebArgs
+
+
+def get(args: WebArgs, visit: Visit) -> Any:
+    def read(response: httpx.Response, body: bytes) -> Any:
+        return results.parse(
+            body.decode(response.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
+        )
+
+    return fetch(args.url, expanded(args.headers), visit, read).content
+
+
+def feed(args: WebArgs, visit: Visit) -> Any:
+    return fetch(args.url, expanded(args.headers), visit, _entries).content
+
+
+def _entries(response: httpx.Response, body: bytes) -> list[dict[str, Any]]:
+    import feedparser
+
+    # A stream, as feedparser takes bare bytes for the name of a file. It is given no base URL, against
+    # which it would resolve ids too, and make them all new when the feed moves.
+    parsed = feedparser.parse(
+        io.BytesIO(body), response_headers={"content-type": response.headers.get("content-type", "")}
+    )
+    is_broken = parsed.get("bozo") and not isinstance(
+        parsed.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe
+    )
+    if not parsed.entries and (is_broken or not parsed.get("version")):
+        raise Px0Error(f"{response.url.host} did not answer with an RSS or Atom feed; check the URL")
+    return [_entry(entry, response.url) for entry in parsed.entries]
+
+
+def _entry(entry: Any, base: httpx.URL) -> dict[str, Any]:
+    published = entry.get("published_parsed") or entry.get("updated_parsed")
+    link = entry.get("link") or next((enclosure.get("href") for enclosure in entry.get("enclosures", ())), "")
+    return {
+        "id": entry.get("id") or link or entry.get("title") or entry.get("summary", ""),
+        "title": entry.get("title", ""),
+        "link": link and urljoin(str(base.copy_with(userinfo=b"")), link),
+        "summary": entry.get("summary", ""),
+        "author": entry.get("author", ""),
+        "published": time.strftime("%Y-%m-%dT%H:%M:%S+00:00", published) if published else None,
+    }

@@ -1,0 +1,64 @@
+import gzip
+
+import pytest
+
+from px0.errors import Px0Error
+from px0.tools import web
+from px0.tools.exchange import Visit
+from px0.tools.model import WebArgs
+from tests.support.servers import Recorder
+
+
+@pytest.fixture
+def server(home):
+    with Recorder() as recorder:
+        yield recorder
+
+
+def rss(*numbers):
+    entries = "".join(
+        f"<item><guid>id-{n}</guid><title>Caf&#233; {n}</title><link>/{n}</link>"
+        "<pubDate>Fri, 01 Jan 2027 10:00:00 +0100</pubDate></item>"
+        for n in numbers
+    )
+    return f'<rss version="2.0"><channel><title>News</title>{entries}</channel></rss>'
+
+
+def test_a_feed_fires_on_its_new_entry_and_an_error_page_changes_nothing(watched, server):
+    watched.define(f"{{watch: {{tool: feed.read, args: {{url: '{server.url}/feed'}}}}}}")
+    server.reply(200, rss(1), {"Last-Modified": "Fri, 01 Jan 2027 09:00:00 GMT"})
+    server.reply(200, "<html><body>Sign in to this network</body></html>")
+    server.reply(200, rss(2, 1))
+    assert watched.poll() == watched.poll() == []
+    assert "RSS or Atom" in watched.column("error")
+    (entry,) = watched.poll()
+    assert (entry["id"], entry["title"], entry["link"]) == ("id-2", "Café 2", f"{server.url}/2")
+    assert entry["published"] == "2027-01-01T09:00:00+00:00"
+    assert server.requests[2].headers["If-Modified-Since"] == "Fri, 01 Jan 2027 09:00:00 GMT"
+
+
+def test_a_feed_with_no_entries_yet_is_empty_and_not_broken(server):
+    server.reply(200, rss())
+    assert web.feed(WebArgs(url=server.url), Visit("", [], {})) == []
+
+
+def test_headers_take_variables_and_stay_behind_on_a_redirect_elsewhere(server, monkeypatch):
+    args = WebArgs(url=server.url, headers={"X-Api-Key": "${API_KEY}"})
+    with pytest.raises(Px0Error, match="needs the variable API_KEY"):
+        web.get(args, Visit("", [], {}))
+    monkeypatch.setenv("API_KEY", "open-sesame")
+    with Recorder(lambda _: (200, {"rows": [1]})) as other:
+        server.reply(302, b"", {"Location": other.url})
+        assert web.get(args, Visit("", [], {})) == {"rows": [1]}
+    assert [r.headers["X-Api-Key"] for r in server.requests + other.requests] == ["open-sesame", None]
+
+
+def test_an_error_names_the_host_but_not_the_rest_of_the_url(server):
+    server.reply(500)
+    with pytest.raises(Px0Error, match=r"^127.0.0.1 answered 500 Internal Server Error$"):
+        web.get(WebArgs(url=f"{server.url}/private-path"), Visit("", [], {}))
+
+
+def test_an_answer_that_unpacks_past_16_mib_is_refused(home, server):
+    server.reply(200, gzip.compress(b"x" * (17 << 20)), {"Content-Encoding": "gzip"})
+    assert "limit of 16 MiB" in home.px0("tools", "call", "http.get", f"url={server.url}", expect=1).stderr
