@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -61,7 +62,8 @@ class Agent:
         """A key that is inherited by accident moves a subscriber to metered billing."""
         keys = set(filter(_API_KEY.fullmatch, env)) - set(self.profile.pass_env)
         if workflow:
-            keys -= {*workflow.env, *listed(workflow.when.requires and workflow.when.requires.env)}
+            required = workflow.when.requires.env if workflow.when.requires else None
+            keys -= {*workflow.env, *listed(required)}
             if keys and workflow.env_file:
                 keys -= read_env_file(self.store.resolve(workflow.env_file)).keys()
         return sorted(keys)
@@ -79,10 +81,9 @@ class Agent:
         """Returns what the profile's `setup` printed."""
         if not self.profile.setup:
             return ""
-        argv = argv_of(self.profile.setup)
-        if isinstance(self.profile.setup, list):
-            argv = _filled(argv, {"workbench": str(folder)})
-            argv[0] = str(self.store.resolve(argv[0])) if "/" in argv[0] else argv[0]
+        place = shlex.quote(str(folder)) if isinstance(self.profile.setup, str) else str(folder)
+        argv = _filled(argv_of(self.profile.setup), {"workbench": place})
+        argv[0] = str(self.store.resolve(argv[0])) if "/" in argv[0] else argv[0]
         done = capture(argv, timeout=timeout, env=self._env_in(folder), cwd=folder)
         if done.failure:
             raise Px0Error(f"the setup of the agent {self.name} {done.failure}")

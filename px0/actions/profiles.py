@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +17,7 @@ from px0.workflow import folder
 from px0.yamlfile.document import Document, Sources, read_sources
 from px0.yamlfile.kinds import Argv, Command, Section, Variable, about
 
-_SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish")
+_INTERPRETER = re.compile(r"(ba|da|z|k|fi)?sh|python[\d.]*|node|perl|ruby")
 
 
 class Format(StrEnum):
@@ -117,19 +118,21 @@ def parse(sources: Sources) -> Profile:
 def _mistakes(profile: Profile) -> Iterator[tuple[str, str]]:
     if "{prompt}" in profile.command[0] or not profile.command[0].strip():
         yield "command", "must start with a program"
-    if "{prompt}" in _shell_script(profile.command):
+    if "{prompt}" in _inline_script(profile.command):
         remedy = """pass it as an argument: [sh, -c, 'agent "$1"', sh, "{prompt}"]"""
-        yield "command", f"has {{prompt}} inside a shell script, which would run what it says; {remedy}"
+        yield "command", f"has {{prompt}} inside a script, which would run what it says; {remedy}"
     if profile.format is Format.TEXT and any("{session}" in argument for argument in profile.resume):
         yield "resume", "has {session}, but plain text names no session; set `format`, or resume by folder"
 
 
-def _shell_script(argv: list[str]) -> str:
-    in_shell = False
-    for argument, following in zip(argv, argv[1:], strict=False):
-        in_shell = in_shell or os.path.basename(argument) in _SHELLS
-        if in_shell and re.fullmatch(r"-[a-z]*c[a-z]*", argument):
+def _inline_script(argv: list[str]) -> str:
+    interprets = False
+    for argument, following in pairwise(argv):
+        if interprets and re.fullmatch(r"-[a-z]*[ce][a-z]*", argument) and not following.startswith("-"):
             return following
+        # Only its own options count, not those of a script file that it is given.
+        is_its_option = interprets and (argument.startswith("-") or argument == "pipefail")
+        interprets = is_its_option or bool(_INTERPRETER.fullmatch(os.path.basename(argument)))
     return ""
 
 

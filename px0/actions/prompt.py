@@ -9,6 +9,7 @@ from px0.actions import agent_sessions, prompt_text, workbench
 from px0.actions.agent import Agent, Exchange
 from px0.actions.agent_sessions import Conversation
 from px0.actions.context import RunContext
+from px0.actions.failure import ActionError
 from px0.actions.profiles import Format
 from px0.errors import Exit, InvalidError, NotFoundError
 from px0.files import make_folder, write_private
@@ -26,9 +27,7 @@ def perform(context: RunContext) -> int:
         agent.program()
         prompt = prompt_text.compose(context)
     except (InvalidError, NotFoundError) as error:
-        _log(str(error))
-        context.report(error=str(error), permanent=True)
-        return Exit.FAILED
+        raise ActionError(str(error), permanent=True) from None
     shown = context.masker.text(prompt).encode(errors="replace")
     write_private(context.plan["log"] + Kept.PROMPT, shown)
     _log(f"the prompt for {agent.name}")
@@ -79,6 +78,9 @@ def _furnished_folder(context: RunContext, agent: Agent, earlier: Conversation |
     else:
         folder = workbench.path_of(context.store, plan["workflow"], plan["run"])
         workbench.make_empty(folder)
+    if context.workflow.workbench:
+        # The state may lie inside a store that is a git repository, which is not the agent's to commit to.
+        agent.env["GIT_CEILING_DIRECTORIES"] = str(folder.parent)
     for name, repository in workbench.checkouts(context.workflow.repositories).items():
         _log(workbench.check_out(context.store, repository, folder / name, agent.env))
     _to_log(agent.set_up(folder).encode())

@@ -25,9 +25,12 @@ def path_of(store: Store, workflow_id: str, run_id: str) -> Path:
 
 def make_empty(path: Path) -> None:
     """An earlier attempt of the same run may have left things there."""
-    if path.exists():
-        shutil.rmtree(path)
-    make_folder(path)
+    try:
+        if path.exists():
+            shutil.rmtree(path)
+        make_folder(path)
+    except OSError as error:
+        raise Px0Error(f"cannot make an empty workbench at {path}: {error.strerror}") from None
 
 
 def checkouts(repositories: Sequence[str | Repository]) -> dict[str, Repository]:

@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import msgspec
@@ -19,6 +20,7 @@ from px0.files import write_atomically, write_private
 from px0.masking import Masker, secret_values
 from px0.ops.access import Access
 from px0.run import environment
+from px0.state import runs
 from px0.workflow import catalog
 from px0.workflow.model import Workflow
 from px0.workflow.secrets import masker_for
@@ -53,9 +55,7 @@ def _row(access: Access, name: str, default: str) -> AgentRow:
 
 def _secrets_in(argv: Sequence[str]) -> list[str]:
     """The values of `--api-key X`, `--token=X` and `API_KEY=X`."""
-    pairs = [
-        (option, value) for option, value in zip(argv, argv[1:], strict=False) if option.startswith("--")
-    ]
+    pairs = [(option, value) for option, value in pairwise(argv) if option.startswith("--")]
     pairs += [(name, value) for name, _, value in (argument.partition("=") for argument in argv)]
     return [secret for name, value in pairs if "=" not in name for secret in secret_values({name: value})]
 
@@ -133,9 +133,7 @@ def ask(access: Access, prompt: str, agent: str | None = None, *, timeout: float
         asked.set_up(Path(folder), timeout)
         exchange = asked.send(f"{UNATTENDED}\n\n{prompt}\n", Path(folder), timeout=timeout)
     if exchange.reply.cost and (run_id := os.environ.get("PX0_RUN_ID")):
-        access.db.write(
-            "UPDATE runs SET cost = ifnull(cost, 0) + ? WHERE id = ?", exchange.reply.cost, run_id
-        )
+        runs.add_cost(access.db, run_id, exchange.reply.cost)
     if exchange.failure:
         raise Px0Error(_masker(access).text(exchange.failure))
     return exchange.reply.answer or ""
