@@ -1,0 +1,42 @@
+"""The process that makes one delivery: a parcel on standard input, a receipt on standard output."""
+
+import sys
+
+import msgspec
+
+from px0.actions import channels, hooks
+from px0.actions.context import in_every_spelling
+from px0.actions.failure import report_of
+from px0.actions.parcel import Parcel, Receipt
+from px0.errors import Px0Error
+from px0.state.database import Database
+from px0.store import Store
+from px0.workflow import settings
+from px0.workflow.secrets import masker_for
+
+
+def deliver(db: Database, parcel: Parcel) -> Receipt:
+    if parcel.plan:
+        return Receipt(hooks.follow(db, parcel.kind, parcel.plan))
+    assert parcel.route
+    config, _ = settings.in_force(db)
+    for sent, message in enumerate(parcel.messages):
+        try:
+            channels.send(config, parcel.route, message)
+        except Px0Error as error:
+            report = report_of(error, in_every_spelling(masker_for(db.store, config).secrets))
+            # Never permanent: once the config is mended, the alert is still worth having.
+            return Receipt({"error": report["error"]}, sent)
+    return Receipt(sent=len(parcel.messages))
+
+
+def main() -> None:
+    store, _ = Store.from_argv()
+    with Database(store, durable=False) as db:
+        receipt = deliver(db, msgspec.json.decode(sys.stdin.buffer.read(), type=Parcel))
+    sys.stdout.buffer.write(msgspec.json.encode(receipt) + b"\n")
+    sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()
