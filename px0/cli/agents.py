@@ -48,8 +48,8 @@ def add(
     command: Annotated[
         list[str],
         typer.Argument(
-            metavar="-- COMMAND...",
-            help="Its program and arguments. The prompt goes to stdin, or in place of {prompt} or {prompt_file}.",
+            metavar="COMMAND",
+            help="After --, its argv. The prompt goes to stdin, or in place of {prompt} or {prompt_file}.",
         ),
     ],
     setup: Annotated[str | None, typer.Option(help="A shell command to run in its folder first.")] = None,
