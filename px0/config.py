@@ -103,7 +103,9 @@ class WebSettings(Section):
 
 
 class NotifySettings(Section):
-    on_failure: Annotated[AlertRoute, about("Where alerts go; `tool` means `channel`.")] = AlertRoute.DESKTOP
+    on_failure: Annotated[
+        AlertRoute | None, about("Where alerts go. Default: `tool` if `channel` is set, else `desktop`.")
+    ] = None
     channel: Annotated[Name | None, about("The channel for alerts.")] = None
     target: Annotated[Name | None, about("Fills `{target}` in that channel's URL.")] = None
     run: Annotated[Command | None, about("A command to run after each failed run.")] = None

@@ -23,4 +23,7 @@ def consume(db: Database, workflow: str, run_id: str) -> None:
 
 
 def release(db: Database, workflow: str, run_id: str) -> None:
+    """Queue a run's items again, but for files that changed while it had them and so wait already."""
+    waiting = "SELECT item FROM items WHERE workflow = ?1 AND run IS NULL"
+    db.write(f"DELETE FROM items WHERE workflow = ?1 AND run = ?2 AND item IN ({waiting})", workflow, run_id)
     db.write("UPDATE items SET run = NULL WHERE workflow = ? AND run = ?", workflow, run_id)
