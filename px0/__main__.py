@@ -1,5 +1,6 @@
 """The `px0` command."""
 
+import gc
 import sys
 
 
@@ -10,9 +11,13 @@ def main() -> None:
         from px0.store import Store
 
         leave(serve(Store.locate()))
+    # Most commands are mostly imports, in which the collector finds nothing, then or at exit.
+    gc.set_threshold(50_000)
     from px0.cli.main import run
 
-    sys.exit(run(sys.argv[1:]))
+    exit_code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(exit_code)
 
 
 if __name__ == "__main__":
