@@ -1,9 +1,11 @@
 """The process that makes one delivery: a parcel on standard input, a receipt on standard output."""
 
 import sys
+import traceback
 
 import msgspec
 
+from px0 import journal
 from px0.actions import channels, hooks
 from px0.actions.context import in_every_spelling
 from px0.actions.failure import report_of
@@ -32,8 +34,14 @@ def deliver(db: Database, parcel: Parcel) -> Receipt:
 
 def main() -> None:
     store, _ = Store.from_argv()
-    with Database(store, durable=False) as db:
-        receipt = deliver(db, msgspec.json.decode(sys.stdin.buffer.read(), type=Parcel))
+    try:
+        with Database(store, durable=False) as db:
+            receipt = deliver(db, msgspec.json.decode(sys.stdin.buffer.read(), type=Parcel))
+    except Exception as error:
+        # Where, but not the error's own words, which may quote a secret.
+        what = f"internal error ({type(error).__name__})"
+        journal.record(store, "courier", f"{what}: {''.join(traceback.format_tb(error.__traceback__, -6))}")
+        receipt = Receipt({"error": f"{what}; see `px0 daemon logs`"})
     sys.stdout.buffer.write(msgspec.json.encode(receipt) + b"\n")
     sys.stdout.flush()
 

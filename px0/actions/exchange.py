@@ -47,6 +47,7 @@ def send(context: RunContext, request: Request, patience: float | None = None) -
 
 def _ask(request: Request, patience: float | None) -> tuple[httpx.Response, bytes]:
     host = "the server"
+    headers = {name.encode(): value.encode(errors="replace") for name, value in request.headers.items()}
     try:
         url = httpx.URL(request.url)
         host = url.host
@@ -60,7 +61,7 @@ def _ask(request: Request, patience: float | None) -> tuple[httpx.Response, byte
             client.stream(
                 request.method,
                 url,
-                headers={name: value.encode(errors="replace") for name, value in request.headers.items()},
+                headers=headers,
                 content=request.body,
             ) as response,
         ):

@@ -37,17 +37,19 @@ def owed(db: Database) -> list[Delivery]:
 
 
 def claim(db: Database, deliveries: list[Delivery], now: float) -> dict[Delivery, Payload]:
-    """Those that nobody has tried since they were read, each now leased."""
-    claimed = {}
+    """Lease them all; or none, if another courier has seen to one since they were read."""
+    unchanged = "id = ? AND tries = ? AND next_at IS NOT NULL"
     with db.transaction():
-        for delivery in deliveries:
-            if payload := db.value(
-                "UPDATE deliveries SET tries = tries + 1, next_at = ?"
-                " WHERE id = ? AND tries = ? AND next_at IS NOT NULL RETURNING payload",
-                *(now + LEASE, delivery.id, delivery.tries),
-            ):
-                claimed[delivery] = json.loads(payload)
-    return claimed
+        payloads = [
+            db.value(f"SELECT payload FROM deliveries WHERE {unchanged}", d.id, d.tries) for d in deliveries
+        ]
+        if not all(payloads):
+            return {}
+        db.write_many(
+            f"UPDATE deliveries SET tries = tries + 1, next_at = ? WHERE {unchanged}",
+            [(now + LEASE, delivery.id, delivery.tries) for delivery in deliveries],
+        )
+    return dict(zip(deliveries, map(json.loads, payloads), strict=True))
 
 
 def put_off(db: Database, deliveries: list[Delivery], until: float, now: float) -> None:

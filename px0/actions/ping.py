@@ -23,7 +23,7 @@ def start(context: RunContext) -> None:
             _send(context, "/start", "", START_PATIENCE)
         except ActionError as error:
             message = f"the start ping of {context.plan['workflow']} failed: {error}"
-            journal.record(context.store, "delivery", context.masker.text(message))
+            journal.record(context.store, "hook", context.masker.text(message))
 
     # No timeout of httpx's covers looking up the host's name.
     sender = threading.Thread(target=send, daemon=True)

@@ -16,7 +16,7 @@ _INERT = re.compile(r"[\w@+=:,.-]*")
 _UNPRINTABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _COMMANDS = ("run", "check", "command")
 _TEXT_TEMPLATES = ("prompt", "context", "notify")
-_PLACED_TEMPLATES = ("webhook", "output", "create", "link")
+_PLACED_TEMPLATES = ("webhook", "output", "create")
 
 
 def in_yaml(pieces: list[Piece], *, is_workflow: bool) -> str:
@@ -45,10 +45,11 @@ def in_yaml(pieces: list[Piece], *, is_workflow: bool) -> str:
 def _scalars(draft: str) -> Iterator[tuple[yaml.ScalarNode, Keys]]:
     """In the order of the text, each with the keys that lead to it."""
     try:
-        waiting: list[tuple[yaml.Node, Keys]] = [(root, ()) for root in yaml.compose_all(draft)][::-1]
+        roots = list(yaml.compose_all(draft))
     except (yaml.YAMLError, RecursionError) as error:
         problem = getattr(error, "problem", None) or "it cannot be parsed"
         raise ActionError(f"the template does not give valid YAML: {problem}", permanent=True) from None
+    waiting: list[tuple[yaml.Node, Keys]] = [(root, ()) for root in reversed(roots)]
     seen = set()
     while waiting:
         node, keys = waiting.pop()
@@ -85,7 +86,7 @@ def _guarded(value: str, keys: Keys) -> str:
     if not keys or keys[0] == "env" or (_INERT.fullmatch(value) and value != ".."):
         return value
     key = keys[1] if keys[0] == "on_success" and len(keys) > 1 else keys[0]
-    if key in _PLACED_TEMPLATES or keys[-1] in _PLACED_TEMPLATES or (key in _TEXT_TEMPLATES and "{" in value):
+    if key in _PLACED_TEMPLATES or (key in _TEXT_TEMPLATES and ("{" in value or keys[-1] == "link")):
         return "{{ " + as_json(value) + " }}"
     if keys[-1] in _COMMANDS and not _INERT.fullmatch(value.replace("/", "")):
         raise ActionError(

@@ -84,6 +84,10 @@ def _as_piece(_context: object, data: Any) -> Piece:
     return data if isinstance(data, Piece) else Piece(data)
 
 
+def _tojson(data: Any, indent: int | None = None) -> Piece:
+    return Piece(as_json(data, indent), Origin.TOJSON)
+
+
 def _urlencode(data: Any) -> Piece:
     encoded = urlencode(data) if isinstance(data, dict) else percent_encoded(_as_text(data))
     return Piece(encoded, Origin.URLENCODE)
@@ -100,7 +104,7 @@ def _sandbox() -> _Sandbox:
         {
             "as written": lambda text: Piece(text, Origin.WRITTEN),
             "safe": lambda data: Piece(data, Origin.SAFE),
-            "tojson": lambda data, indent=None: Piece(as_json(data, indent), Origin.TOJSON),
+            "tojson": _tojson,
             "urlencode": _urlencode,
         }
     )

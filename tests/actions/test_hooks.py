@@ -5,6 +5,7 @@ import uuid
 import pytest
 import yaml
 
+from px0.actions import parcel
 from px0.ops.status import overview
 from tests.support.home import until
 from tests.support.sending import NASTY, alerts_to, deliver, log_of, queue_item, sql, titles
@@ -19,7 +20,7 @@ def server():
 
 def notices(home):
     with home.access() as access:
-        return " ".join(n.message for n in overview(access).notices if n.kind == "delivery")
+        return " ".join(n.message for n in overview(access).problems if n.kind == "delivery")
 
 
 def test_hooks_go_in_order_with_the_variables_and_names_of_their_run(home, server):
@@ -120,3 +121,13 @@ def test_a_workflow_is_paused_after_its_failures_and_the_stores_command_hears_of
     assert yaml.safe_load(home.read("workflows/job.local.yaml")) == {"enabled": False}
     assert titles(server) == ["job failed", "job is paused after 2 failures in a row"]
     assert home.lines("heard") == ["failed", "failed"]
+
+
+def test_a_delivery_that_hangs_is_ended_and_kept_for_another_try(home, server, monkeypatch):
+    server.reply(503)
+    server.respond = server.hang
+    home.workflow("job", f"run: 'true'\non_success: {{webhook: {{url: '{server.url}'}}}}")
+    home.px0("workflows", "run", "job")
+    monkeypatch.setattr(parcel, "_TIMEOUT", 1)
+    deliver(home, waited=True)
+    assert notices(home) == "its on_success.webhook failed: it timed out; px0 keeps trying"

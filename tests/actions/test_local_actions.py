@@ -70,3 +70,11 @@ def test_validating_a_plain_command_imports_nothing_heavy(home):
         "print({'jinja2', 'httpx', 'apprise', 'desktop_notifier', 'asyncio', 'dulwich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_triggered_prompt_with_no_output_gets_a_file_of_its_own_for_each_run(home):
+    home.write("agents/echo.yaml", "command: [echo, answer]")
+    home.workflow("ask", "trigger: {every: 1d}\nprompt: Hello\nagent: echo")
+    home.px0("workflows", "run", "ask")
+    home.px0("runs", "rerun", "ask")
+    assert [path.read_text() for path in (home.path / "output/ask").glob("2*T*.md")] == ["answer\n"] * 2

@@ -128,8 +128,13 @@ def test_any_value_survives_yaml(value):
     written = in_yaml(pieces(template, {"v": value}), is_workflow=False)
     assert "# kept" in written
     assert yaml.safe_load(written) == {
-        "a": value, "b": f"x {value}", "c": f"{value}\n", "d": [value, 2],
-        "e": [value], "f": [value], "g": 3,
+        "a": value,
+        "b": f"x {value}",
+        "c": f"{value}\n",
+        "d": [value, 2],
+        "e": [value],
+        "f": [value],
+        "g": 3,
     }
 
 
