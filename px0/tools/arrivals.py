@@ -126,18 +126,29 @@ def _is_no_news(mark: Mark, stamp: str) -> bool:
     return mark.phase is Phase.KNOWN and mark.has_content_of(stamp)
 
 
+def _file_time(store: Store) -> float:
+    """Now, by the clock that stamps files, which need not be the one that this process is shown."""
+    import tempfile
+
+    with tempfile.TemporaryFile(dir=store.state) as file:
+        return os.fstat(file.fileno()).st_ctime
+
+
 def poll(
     db: Database, source: Source, paths: Sequence[str], settle: float
 ) -> tuple[float | None, str | None]:
     """Returns when to look again for files that have not settled, and why a folder cannot be read."""
     leave_at = None
+    unread_since: dict[str, float] = json.loads(source.cache or "{}") if source.has_baseline else {}
     while True:
         began, cpu = time.time(), time.process_time()
-        unread_since = json.loads(source.cache or "{}") if source.has_baseline else {}
         scan = Scan(db.store, [Glob.read(path, db.store.home) for path in paths], unread_since)
         again_at = _compare(db, source, scan, settle, began)
-        if not source.has_baseline:
-            sources.keep(db, source, json.dumps(dict.fromkeys(scan.unread, began - 1)))
+        if source.has_baseline:
+            unread_since = {root: since for root, since in unread_since.items() if root in scan.unread}
+        else:
+            unread_since = {root: _file_time(db.store) for root in scan.unread}
+        sources.keep(db, source, json.dumps(unread_since))
         leave_at = leave_at or time.monotonic() + min(settle, LONGEST_SETTLE_AWAITED) + _PATIENCE
         wait = max((again_at or 0) - time.time(), _SHORTEST_PAUSE, time.process_time() - cpu)
         if again_at is None or time.monotonic() + wait > leave_at:

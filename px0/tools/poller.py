@@ -78,7 +78,7 @@ class Poll:
             )
         except Exception as failure:
             error, wait = (
-                explain(failure, self.store),
+                explain(failure, self.store) or repr(failure),
                 failure.wait if isinstance(failure, SourceError) else 0,
             )
             next_poll = time.time() + backoff(every, source.failures + 1)

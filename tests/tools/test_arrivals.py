@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from px0.state import items
 from px0.tools.globs import Glob
 from tests.support.home import until
 
@@ -59,6 +60,17 @@ def test_a_file_that_changes_while_it_waits_is_queued_once_and_one_that_went_not
     assert watched.poll() == [str(inbox / "a.pdf")]
 
 
+def test_a_file_that_changes_during_a_run_that_then_fails_is_queued_once(home, watched, inbox):
+    (inbox / "a.pdf").write_text("1")
+    watched.poll()
+    with home.access() as access:
+        items.bind(access.db, "w", "a-run")
+        (inbox / "a.pdf").write_text("22")
+        assert watched.poll() == [str(inbox / "a.pdf")]
+        items.release(access.db, "w", "a-run")
+    assert watched.poll() == [str(inbox / "a.pdf")]
+
+
 def test_files_of_a_failed_run_join_the_run_of_the_next_change(home, watched, inbox):
     watched.define(INBOX, "on_failure: {notify: none}")
     stopper = home.write("fail", "")
@@ -95,7 +107,7 @@ def test_a_file_that_is_put_back_is_new(home, watched, inbox):
 
 def test_in_a_folder_that_was_missing_at_first_only_newer_files_are_new(home, watched):
     disk = home.write("disk/old.pdf", "").parent
-    until(lambda: time.time() > (disk / "old.pdf").stat().st_ctime + 1.1)
+    until(lambda: time.time() > (disk / "old.pdf").stat().st_ctime + 0.1)
     watched.define(INBOX)
     watched.poll()
     (disk / "new.pdf").touch()

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from px0.errors import InvalidError, Px0Error, RefusedError
+from px0.errors import Px0Error, RefusedError
 from px0.ops import tools
 from px0.ops.validation import validate
 from px0.tools import registry
@@ -53,7 +53,7 @@ def test_file_list_gives_a_folders_files_and_fails_for_a_missing_one(home):
     assert [(file["name"], file["size"]) for file in call(home, "file.list", path="inbox")] == [("a.txt", 3)]
     with pytest.raises(Px0Error, match="cannot read the folder"):
         call(home, "file.list", path="nowhere/*")
-    with pytest.raises(InvalidError, match='needs the key "path"'):
+    with pytest.raises(Px0Error, match='needs the key "path"'):
         call(home, "file.list")
 
 
