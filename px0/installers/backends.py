@@ -5,6 +5,7 @@ import platform
 import shutil
 from contextlib import suppress
 
+from px0.daemon import presence
 from px0.errors import Px0Error, UnavailableError
 from px0.installers import launchd, systemd
 from px0.installers.cron import Cron
@@ -52,14 +53,28 @@ def installed(store: Store) -> Installer | None:
     return next(iter(present(store)), None)
 
 
+def _is_served_by_this_program(store: Store) -> bool:
+    import psutil
+
+    with suppress(Px0Error, psutil.Error):
+        if installer := installed(store):
+            return installer.runs(this_program())
+        if daemon := presence.find(store):
+            return psutil.Process(daemon.pid).cmdline()[:1] == this_program()[:1]
+    return False
+
+
 def _print_stores() -> None:
-    """For install.sh: the stores, one a line, whose service runs this copy of px0."""
+    """For install.sh: the stores, one a line, whose service or daemon runs this copy of px0."""
+    current = Store.locate()
+    homes = {str(current.home)}
     for kind in INSTALLERS.values():
         with suppress(Px0Error):
-            for home in kind(Store.locate()).stores():
-                os.environ["PX0_HOME"] = home
-                if kind(Store.locate()).runs(this_program()):
-                    print(home)
+            homes.update(kind(current).stores())
+    for home in sorted(homes):
+        os.environ["PX0_HOME"] = home
+        if _is_served_by_this_program(Store.locate()):
+            print(home)
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ def convert(job: Job) -> Conversion:
         "workdir": env.get("HOME") or "~",
         "env": {name: value for name, value in env.items() if name not in secrets},
     }
-    return Conversion({key: value for key, value in keys.items() if value is not None}, secrets, notes)
+    return Conversion(keys, secrets, notes)
 
 
 def _trigger(job: Job, notes: list[str]) -> dict[str, Any]:
@@ -84,14 +84,22 @@ def _user_id(name: str) -> int | None:
         return None
 
 
+def _is_user_before_command(first: str, rest: str, path: str) -> bool:
+    """`mail` and `backup` name both accounts and programs, so what follows decides."""
+    if _user_id(first) is None or shutil.which(first, path=path):
+        return False
+    second = rest.split()[0]
+    return (
+        first == "root" or second.startswith("/") or second == "cd" or bool(shutil.which(second, path=path))
+    )
+
+
 def _command(job: Job, notes: list[str]) -> str:
     first, *rest = job.command.split(maxsplit=1)
     if re.fullmatch(r"[*?\d][*\d/,-]*", first):
         raise ValueError(f'its command starts with "{first}"; a crontab line has five time fields, not six')
     if job.user is None:
-        path = job.variables.get("PATH", DEFAULT_PATH)
-        is_account = first == "root" or _user_id(first) is not None
-        if rest and is_account and not shutil.which(first, path=path):
+        if rest and _is_user_before_command(first, rest[0], job.variables.get("PATH", DEFAULT_PATH)):
             raise ValueError(f'"{first}" is a user, not a command; import a system crontab with --system')
     elif not re.fullmatch(r"[\w.@$:-]+", job.user):
         raise ValueError(f'"{job.user}" is not a user; if the file names none, leave out --system')

@@ -17,6 +17,7 @@ MAX_VARIABLES_SIZE = 16 * 1024
 _VARIABLE = re.compile(r"""(["']?)([^\W\d][\w.-]*)\1\s*=\s*(.*)""", re.DOTALL)
 _LEGEND = re.compile(r"(?i)[\W_]*$|m(in\w*)?\W+h(our)?\W|\.-+ |\|")
 _COMMENTED_OUT = re.compile(r"([*\d][\w*/,-]*\s+){3}\S+\s+\S|@[a-z]+\s+\S|\w+\s*=|px0 runs this as ")
+_OWN_LINE = re.compile(r"\* \* \* \* \* test -e .* -m px0 daemon tick ")
 _OWN_MARK = re.compile(r"(BEGIN|END) px0")
 
 
@@ -69,7 +70,7 @@ class Crontab:
             self._check_limits(label)
 
     def _read(self, number: int, line: str, comment: str | None) -> None:
-        if not line:
+        if not line or _OWN_LINE.match(line):
             return
         if re.search("[\x00\ud800-\udfff]", line):
             raise ValueError("it is not UTF-8 text; save the file as UTF-8")

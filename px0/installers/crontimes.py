@@ -33,7 +33,8 @@ def translate(when: str) -> Translation:
     else:
         fields = zip(cronfields.FIELDS[1:6], when.split(), strict=True)
         texts = [",".join(_items(field, text, notes)) for field, text in fields]
-        schedule = " ".join(text or "*" for text in texts)
+        # `*/60` is minute 0 under the daylight-saving rule of a star, which a starred hour gives as well.
+        schedule = re.sub(r"^\*/60 \*", "0 *", " ".join(text or "*" for text in texts))
         cron.parse(schedule)
         if not all(texts[:2] + texts[3:4]) or not (all(texts) or _other_day_field_stands(texts)):
             raise NeverFiresError(

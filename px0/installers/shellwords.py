@@ -13,16 +13,20 @@ _BUILT_IN = {
     *("shopt", "test", "trap", "true", "ulimit", "umask", "unset", "wait", "source", ".", "eval", "command"),
 }
 _BEYOND_READING = re.compile(
-    r"PATH=|<<|\(\s*\)|\(\(|`|(?:^|[\s;&|(])(?:source|eval|case|function|alias|command|which|type|hash|\.)\s"
+    r"\bPATH=|<<|(?<![\w-])[\w-]+ ?\(\s*\)|\(\(|`|(?:^|[\s;&|(])(?:source|eval|case|function|alias|command|which|type|hash|\.)\s"
 )
 """After one of these, a name may mean something else or be optional, and a line may be no command."""
+_SAYS_LITTLE = re.compile(
+    r"env|nice|ionice|flock|timeout|chronic|sudo|caffeinate|run|(ba|da|z|k)?sh|php|perl|ruby|node|uv|python[\d.]*"
+    r"|-.*|[\d.]+[smhd]?|\w+=.*|.*\.(lock|lockfile|pid)|"
+)
+"""Wrappers, interpreters, and the arguments that they take."""
 
 
 def commands_in(script: str) -> Iterator[list[str]]:
     """The words of each simple command, less the assignments before it and its redirections."""
-    lexer = shlex.shlex(
-        re.sub(r"(?m)\\\n|(?:^|[ \t])#[^'\"\n]*$", " ", script), posix=True, punctuation_chars="();<>|&\n"
-    )
+    joined = re.sub(r"""(?m)\\\n|^[ \t]*#.*|[ \t]#[^'"\n]*$""", " ", script)
+    lexer = shlex.shlex(joined, posix=True, punctuation_chars="();<>|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
     try:
         tokens = [*lexer, ";"]
@@ -68,12 +72,11 @@ def programs_of(command: str | list[str]) -> Iterator[str]:
 
 def subject_of(script: str) -> str | None:
     """The word that says most about what a command does: `backup` in `cd /srv && nice python3 backup.py`."""
-    carriers = r"env|nice|ionice|flock|timeout|chronic|sudo|caffeinate|run|(ba|da|z|k)?sh|php|perl|ruby|node|uv|python[\d.]*"
     fallback = None
     for words in commands_in(script):
         fallback = fallback or os.path.basename(words[0])
         for word in () if words[0] in {*_BUILT_IN, "sleep"} else words:
             name = os.path.basename(word)
-            if not re.fullmatch(rf"{carriers}|-.*|[\d.]+[smhd]?|\w+=.*|.*\.(lock|lockfile|pid)|", name):
+            if not _SAYS_LITTLE.fullmatch(name):
                 return os.path.splitext(name.split()[0] if name.strip() else name)[0]
     return fallback

@@ -25,7 +25,7 @@ from px0.state.memory import remember
 from px0.store import Store
 from px0.workflow import folder, loading, pausing, secrets
 from px0.workflow.model import Workflow
-from px0.workflow.writing import to_yaml
+from px0.workflow.writing import to_yaml, with_modeline
 from px0.yamlfile.editing import with_keys
 from px0.yamlfile.sources import decode, local_of, read_source
 
@@ -143,7 +143,7 @@ class _Importer:
             path = folder.new_path(self.store, workflow_id)
             for override in texts[1:]:
                 write_atomically(local_of(path), override, overwrite=False)
-            write_atomically(path, texts[0], overwrite=False)
+            write_atomically(path, with_modeline(self.store, texts[0]), overwrite=False)
         return workflow_id
 
     def _compare(self, job: Job, workflow_id: str, wanted: Workflow) -> list[str]:

@@ -41,7 +41,8 @@ def _workflows(access: Access) -> Iterator[Finding]:
 
 def _alerts(access: Access) -> Iterator[Finding]:
     route = access.config.notify
-    remedy = "px0 config set channels.alerts URL; px0 config set notify.channel alerts; px0 config set notify.on_failure tool"
+    settings = ("channels.alerts URL", "notify.channel alerts", "notify.on_failure tool")
+    remedy = "; ".join(f"px0 config set {setting}" for setting in settings)
     if route.on_failure is AlertRoute.NONE:
         if route.run:
             yield Finding(Health.OK, "failures go to the command in notify.run")
