@@ -126,6 +126,10 @@ from_git() {
     if [ -n "$version" ] && git ls-remote --exit-code --tags "$1" "v$version" >/dev/null 2>&1; then
         version=v$version
     fi
+    case $1 in
+        # The pip that comes with Python 3.11 refuses a URL with no host.
+        file:///*) set -- "file://localhost${1#file://}" ;;
+    esac
     requirement="px0d$wanted @ git+$1${version:+@$version}"
 }
 

@@ -43,20 +43,26 @@ printf '%s\\n' "${COMPREPLY[@]}"
 _FISH = "source $argv[1]/completions/px0.fish; complete -C $argv[2] | cut -f1"
 # zsh completes only at a terminal, so one is made; every match is put on the line, and the line is run.
 _ZSH = """
+cat >.zshrc <<'END'
+fpath=($COMPLETIONS $fpath); autoload compinit; compinit -u -D
+zle -C all complete-word _generic; bindkey -e; bindkey '^T' all
+zstyle ':completion:all:*' completer _all_matches _complete
+zstyle ':completion:all:*' insert true
+zle-line-init() { print ready }; zle -N zle-line-init
+END
+export ZDOTDIR=$PWD COMPLETIONS=$0/completions
 zmodload zsh/zpty
-zpty shell zsh -f -i
-zpty -w shell "fpath=(${(q)0}/completions \\$fpath); autoload compinit; compinit -u -D"
-zpty -w shell "zle -C all complete-word _generic; bindkey -e; bindkey '^T' all; zstyle ':completion:all:*' completer _all_matches _complete"
-zpty -w shell "zstyle ':completion:all:*' insert true; echo RE''ADY"
-zpty -r shell seen '*READY*'
+zpty shell zsh -d -i
+zpty -r shell seen '*ready*'
 zpty -w shell "$1"$'\\C-t\\C-a'"print -l >matches "$'\\C-e'"; echo DO''NE"
 zpty -r shell seen '*DONE*'
-tail -n +$((${#${(s: :)1% *}} + 1)) matches
+typed=(${=1% *})
+tail -n +$(($#typed + 1)) matches
 """
 
 
 @pytest.mark.parametrize(
-    ("shell", "script"), [("bash", _BASH), ("zsh", _ZSH), ("fish", _FISH)], ids=lambda text: text[:4].strip()
+    ("shell", "script"), [("bash", _BASH), ("zsh", _ZSH), ("fish", _FISH)], ids=["bash", "zsh", "fish"]
 )
 def test_each_shell_completes_commands_options_and_ids(home, shell, script):
     need(shell)

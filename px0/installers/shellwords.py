@@ -13,7 +13,8 @@ _BUILT_IN = {
     *("shopt", "test", "trap", "true", "ulimit", "umask", "unset", "wait", "source", ".", "eval", "command"),
 }
 _BEYOND_READING = re.compile(
-    r"\bPATH=|<<|(?<![\w-])[\w-]+ ?\(\s*\)|\(\(|`|(?:^|[\s;&|(])(?:source|eval|case|function|alias|command|which|type|hash|\.)\s"
+    r"\bPATH=|<<|(?<![\w-])[\w-]+ ?\(\s*\)|\(\(|`"
+    r"|(?:^|[\s;&|(])(?:source|eval|case|function|alias|command|which|type|hash|\.)\s"
 )
 """After one of these, a name may mean something else or be optional, and a line may be no command."""
 _SAYS_LITTLE = re.compile(

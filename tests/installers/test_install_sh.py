@@ -10,6 +10,7 @@ import sysconfig
 import pytest
 
 from px0 import __version__
+from px0.nightly.releases import GitOrigin
 from tests.support.home import until
 from tests.support.programs import need
 from tests.support.services import REPOSITORY, cron_only, stand_in
@@ -122,10 +123,8 @@ def test_a_git_url_installs_at_a_chosen_version_and_fires(home, script, checkout
     ):
         subprocess.run([*git, *step], check=True, capture_output=True)
     script.run(checkout.as_uri(), "--version=9.0", "--extras", "none")
-    assert (script.origin()["url"], script.origin()["vcs_info"]["requested_revision"]) == (
-        checkout.as_uri(),
-        "v9.0",
-    )
+    assert script.origin()["vcs_info"]["requested_revision"] == "v9.0"
+    assert [str(release.version) for release in GitOrigin(script.origin()["url"]).releases()] == ["9.0"]
     home.workflow("job", "trigger: {on_start: true}\nrun: echo fired >result")
     script.px0("daemon", "tick", "--wait")
     assert home.lines("result") == ["fired"]

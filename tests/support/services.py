@@ -62,7 +62,7 @@ class Namespace:
 
     _SETUP = """
         set -e
-        for folder in /run /sys/fs/cgroup /etc/cron.d /var/spool/cron; do mount -t tmpfs tmpfs $folder; done
+        for folder in /run /dev/shm /sys/fs/cgroup /etc/cron.d /var/spool/cron; do mount -t tmpfs tmpfs $folder; done
         mount --bind /dev/null /etc/crontab
         mkdir -m 1730 /var/spool/cron/crontabs
         echo ready
@@ -119,6 +119,7 @@ class Namespace:
         """Its minute lasts three seconds; the jobs that it starts have the real clock."""
         need("faketime")
         self.spawn("faketime", "-f", "+0 x20", "/usr/sbin/cron", "-f")
+        until(lambda: self.run("ps", "-C", "cron", "-o", "pid=", expect=None))
 
     def close(self):
         self._unshare.kill()
