@@ -3,13 +3,14 @@
 
 _px0_names() {
     case $1 in
-        px0) verbs=(status doctor notify summary judge wakeup tui mcp update workflows runs daemon agents tools nightly changes brain import) flags=(--version --help) ;;
+        px0) verbs=(status doctor notify summary judge wakeup ui tui mcp update workflows runs daemon agents tools nightly changes brain import) flags=(--version --help) ;;
         'px0 status') verbs=() flags=(--json --help) ;;
         'px0 doctor') verbs=() flags=(--fix --json --help) ;;
         'px0 notify') verbs=() flags=(--body --channel --target --workflow --loudness --link --dry-run --json --help) ;;
         'px0 summary') verbs=() flags=(--body --notes --attention --json --help) ;;
         'px0 judge') verbs=() flags=(--agent --timeout --json --help) ;;
         'px0 wakeup') verbs=() flags=(--json --help) ;;
+        'px0 ui') verbs=() flags=(--port --open --no-open --no-browser --json --help) ;;
         'px0 tui') verbs=() flags=(--help) ;;
         'px0 mcp') verbs=() flags=(--help) ;;
         'px0 update') verbs=() flags=(--check --json --help) ;;
@@ -76,6 +77,7 @@ _px0_takes() {
         'px0 summary --notes') takes=text ;;
         'px0 judge --agent') takes=text ;;
         'px0 judge --timeout') takes=text ;;
+        'px0 ui --port') takes=text ;;
         'px0 workflows list --tag') takes=text ;;
         'px0 workflows list --state') takes='active paused completed archived invalid' ;;
         'px0 workflows show') takes=workflows ;;

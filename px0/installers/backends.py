@@ -53,6 +53,12 @@ def installed(store: Store) -> Installer | None:
     return next(iter(present(store)), None)
 
 
+def recorded(store: Store) -> Installer | None:
+    """The manager of the last install, even if the service has since been deleted by hand."""
+    record = installation.read(store)
+    return INSTALLERS[Backend(record["backend"])](store) if record else None
+
+
 def _is_served_by_this_program(store: Store) -> bool:
     import psutil
 

@@ -74,6 +74,8 @@ class Crontab:
             return
         if re.search("[\x00\ud800-\udfff]", line):
             raise ValueError("it is not UTF-8 text; save the file as UTF-8")
+        if line.startswith("\x1b"):
+            raise ValueError("it starts with a terminal's colour codes; save it as plain text")
         if variable := _VARIABLE.fullmatch(line):
             # A new map, as each job keeps the variables that stood above it.
             self._variables = self._variables | {variable[2]: _unquoted(variable[3])}

@@ -31,8 +31,15 @@ def read(file: Path | None, *, system: bool) -> Crontab:
         raise InvalidError(f"{file} is a folder; import its files one at a time") from None
 
 
-def check_editable(file: Path | None) -> None:
-    if file and file.is_file() and not os.access(file.resolve().parent, os.W_OK):
+def _is_saved(file: Path) -> bool:
+    """Not a pipe, nor standard input, whatever that is redirected from."""
+    return file.is_file() and file.parent not in (Path("/dev"), Path("/dev/fd"))
+
+
+def check_editable(file: Path | None, *, system: bool) -> None:
+    if file and system and not _is_saved(file):
+        raise RefusedError(f"cannot comment lines out in {file}; name the system crontab's own file")
+    if file and _is_saved(file) and not os.access(file.resolve().parent, os.W_OK):
         raise RefusedError(
             f"cannot comment lines out in {file}, as you may not write in its folder; import without "
             "--take-over, comment them out with sudo, and use `px0 workflows resume`"
@@ -55,7 +62,7 @@ def comment_out(store: Store, file: Path | None, workflows: Mapping[str, str], *
         if (new := table.without(workflows)) != table.content:
             done += crontab.replace(store, table.content, new)
             done.append("Commented the lines out in your crontab.")
-    if file and file.is_file():
+    if file and _is_saved(file):
         table = read(file, system=system)
         if (new := table.without(workflows)) != table.content:
             done.append(f"Backed up {file} to {crontab.back_up(store, table.content)}.")

@@ -74,7 +74,7 @@ def import_crontab(
     file = file or (cronsources.SYSTEM_CRONTAB if system else None)
     table = cronsources.read(file, system=system)
     if take_over:
-        cronsources.check_editable(file)
+        cronsources.check_editable(file, system=system)
     lines = [Line(number, Outcome.INVALID, [cause]) for number, cause in table.mistakes]
     with nullcontext() if dry_run else recording(store, "Import a crontab"):
         importer = _Importer(store, dry_run)

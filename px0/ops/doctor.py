@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from px0.actions.channels import why_undeliverable
-from px0.config import AlertRoute
+from px0.actions.channels import alert_route, why_undeliverable
 from px0.errors import Px0Error
 from px0.failures import explain
 from px0.ops import doctor_files, doctor_programs, doctor_service
@@ -40,19 +39,16 @@ def _workflows(access: Access) -> Iterator[Finding]:
 
 
 def _alerts(access: Access) -> Iterator[Finding]:
-    route = access.config.notify
     settings = ("channels.alerts URL", "notify.channel alerts", "notify.on_failure tool")
     remedy = "; ".join(f"px0 config set {setting}" for setting in settings)
-    if route.on_failure is AlertRoute.NONE:
-        if route.run:
-            yield Finding(Health.OK, "failures go to the command in notify.run")
-        else:
-            yield Finding(Health.WARNING, "alerts are off, so only `px0 status` shows a failure", remedy)
-    elif why := why_undeliverable(access.config):
+    if why := why_undeliverable(access.config):
         yield Finding(Health.FAILED, f"alerts cannot be delivered: {why}", remedy)
+    elif route := alert_route(access.config):
+        yield Finding(Health.OK, f"alerts go to {route.channel}")
+    elif access.config.notify.run:
+        yield Finding(Health.OK, "failures go to the command in notify.run")
     else:
-        channel = route.channel if route.on_failure is AlertRoute.TOOL else route.on_failure
-        yield Finding(Health.OK, f"alerts go to {channel}")
+        yield Finding(Health.WARNING, "alerts are off, so only `px0 status` shows a failure", remedy)
 
 
 Examination = Callable[[Access], Iterator[Finding]]

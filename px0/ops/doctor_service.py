@@ -24,15 +24,15 @@ def install_command(backend: Backend) -> str:
 
 
 def service(access: Access) -> Iterator[Finding]:
-    installer, record = backends.installed(access.store), installation.read(access.store)
-    if installer is None and record is None:
+    installer = backends.installed(access.store) or backends.recorded(access.store)
+    if installer is None:
         # No fix: whether px0 gets a service, and under which manager, is for the user to say.
         health = Health.WARNING if is_ticking(access) else Health.FAILED
         yield Finding(
             health, "no service is installed, so px0 does not come back after a reboot", "px0 daemon install"
         )
         return
-    installer = installer or backends.INSTALLERS[Backend(record["backend"] if record else "")](access.store)
+    record = installation.read(access.store)
     backend, path = installer.backend, record["path"] if record else os.environ.get("PATH", "")
     if installer.read() is None:
         fault = f"the {backend} service is gone from {installer.place}"

@@ -1,6 +1,7 @@
 """Giving a store a service that survives logout and reboot, and taking it away."""
 
 import os
+import shutil
 import time
 
 import msgspec
@@ -103,12 +104,10 @@ class Uninstalled(msgspec.Struct):
 def uninstall(access: Access, *, edit_crontab: bool = False) -> Uninstalled:
     """The store and the history stay, and runs under way carry on."""
     store, cron = access.store, Cron(access.store)
-    present, record = backends.present(store), installation.read(store)
-    if record and not present and record["backend"] in backends.INSTALLERS:
-        # Its file was deleted by hand, but the manager may have it loaded still.
-        present = [backends.INSTALLERS[Backend(record["backend"])](store)]
+    # A manager may still have a service loaded whose file is gone.
+    present = backends.present(store) or list(filter(None, [backends.recorded(store)]))
     report = Uninstalled(present[0].backend if present else None, [], [])
-    if edit_crontab:
+    if edit_crontab and shutil.which("crontab"):
         report.done += cron.remove()
     was_running = presence.find(store) is not None
     for installer in present:

@@ -107,6 +107,7 @@ def test_a_line_that_cron_never_runs_gets_no_schedule(when):
         (b"0 0 12 * * * x", "not six"),
         (b"0 0 * * * root cd /", "--system"),
         (b"@dialy x", "@daily"),
+        (b"\x1b[32m@daily x", "colour codes"),
         (b"export A=1", "NAME=value"),
         (b'A="b" # c', "own line"),
         (b"  --continued", "starts with #"),

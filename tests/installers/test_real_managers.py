@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tests.support.home import until
-from tests.support.services import copy_of_px0
+from tests.support.services import copy_of_px0, stand_in
 
 LONG = "trigger: {on_start: true}\nrun: echo >>began; until [ -e go ]; do sleep 0.1; done; exit 7"
 
@@ -75,7 +75,10 @@ def test_the_default_store_is_served_from_where_the_shell_has_it_and_backends_re
     namespace.give_cgroup(f"app.slice/{unit}")
     by_hand = namespace.px0("daemon", "start")["pid"]
 
-    installed = namespace.px0("daemon", "install")
+    stand_in(odd.root / "bin", "loginctl", '#!/bin/sh\n[ "$2" != enable-linger ] || touch "$0.on"\n')
+    installed = namespace.px0("daemon", "install", env={"PATH": f"{odd.root}/bin:/usr/bin:/bin"})
+    assert (odd.root / "bin/loginctl.on").exists()
+    assert not any("linger" in note for note in installed["notes"])
     assert by_hand != installed["pid"] == int(_shown(namespace, unit, "MainPID"))
     assert (odd.root / "state/px0/state.db").exists()
     assert namespace.run("crontab", "-l") == b""

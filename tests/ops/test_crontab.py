@@ -145,6 +145,11 @@ def test_of_a_system_crontab_only_ones_own_jobs_are_taken(home, crontab):
     assert crontab.read_bytes() == TABLE
 
 
+def test_a_system_crontab_from_a_pipe_cannot_be_taken_over(home):
+    home.px0("import", "crontab", "-", "--system", "--take-over", input="@daily root x\n", expect=5)
+    assert list(home.store.workflows.iterdir()) == []
+
+
 def test_px0s_own_line_is_never_imported(home, crontab):
     crontab.unlink()
     home.px0("daemon", "install")
