@@ -62,7 +62,7 @@ def recorded(store: Store) -> Installer | None:
 def _is_served_by_this_program(store: Store) -> bool:
     import psutil
 
-    with suppress(Px0Error, psutil.Error):
+    with suppress(Px0Error, OSError, psutil.Error):
         if installer := installed(store):
             return installer.runs(this_program())
         if daemon := presence.find(store):

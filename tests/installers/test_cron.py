@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 
 import pytest
@@ -155,3 +156,11 @@ def test_runs_get_the_umask_of_install_time(home, crontab):
     home.workflow("make", "trigger: {on_start: true}\nrun: umask >umask")
     _minute(home, crontab)
     assert home.lines("umask") == ["0027"]
+
+
+def test_install_sh_is_told_of_every_store_that_this_program_serves(home, crontab):
+    crontab.write_text(f'# BEGIN px0-broken for "{home.store.config}"\n')
+    home.px0("daemon", "install")
+    env = {name: value for name, value in home.env.items() if name != "PX0_HOME"}
+    listed = subprocess.check_output([sys.executable, "-m", "px0.installers.backends"], env=env, text=True)
+    assert listed == f"{home.path}\n"

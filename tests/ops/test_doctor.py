@@ -66,7 +66,7 @@ def test_a_stopped_service_is_started(home, installed):
 def test_ticks_that_have_stopped_coming_are_noticed(home, installed):
     with home.access() as access:
         tick = access.db.get("tick")
-        tick["moment"][0] -= 3600
+        tick["moment"][:3] = [reading - 3600 for reading in tick["moment"][:3]]
         access.db.put("tick", tick)
     assert "the last tick was 1h" in _faults(home, "ticks")[0].message
 
