@@ -171,6 +171,16 @@ def ending_command(pid: int, mark: str) -> list[str]:
     return [sys.executable, "-E", "-P", "-m", "px0.process_tree", str(pid), mark]
 
 
+def signals_as_pipe() -> int:
+    """From now on SIGTERM, SIGINT and SIGHUP only write their number to the returned pipe."""
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer)
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: None)
+    return reader
+
+
 def describe_exit(exit_code: int) -> str:
     if exit_code >= 0:
         return f"exited with code {exit_code}"

@@ -30,7 +30,9 @@ class Store:
         home = Path(os.path.abspath(os.path.expanduser(chosen))) if chosen else default
         # Every run is given PX0_HOME, and a px0 command inside it must find the same state.
         if os.path.realpath(home) == os.path.realpath(default):
-            return cls(default, Path(platformdirs.user_state_dir("px0")))
+            state = Path(platformdirs.user_state_dir("px0"))
+            # On macOS the two are one folder, in which the state would be watched and committed with the store.
+            return cls(default, None if state == default else state)
         return cls(home)
 
     def resolve(self, path: str) -> Path:

@@ -18,6 +18,7 @@ from px0.durations import seconds
 from px0.errors import Px0Error, RefusedError
 from px0.failures import explain
 from px0.files import make_folder
+from px0.process import signals_as_pipe
 from px0.run.launch import MAX_BATCH, Launcher
 from px0.state import cursors
 from px0.store import Store
@@ -40,11 +41,7 @@ class Loop:
         self.rescan_at = self.tick_at = 0.0
         """By the awake clock."""
         self.last_error = ""
-        self.signals, alarm = os.pipe()
-        os.set_blocking(alarm, False)
-        signal.set_wakeup_fd(alarm)
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda *_: None)
+        self.signals = signals_as_pipe()
 
     def _hang_bell(self) -> int:
         path = doorbell.path_of(self.store)

@@ -54,15 +54,12 @@ def _command(verb: str, workflow_id: str) -> str:
 
 
 def is_ticking(access: Access) -> bool:
-    last, daemon = ticks.last_tick(access.db), access.config.daemon
+    """By awake time, so that opening the lid raises no alarm."""
+    quiet_for, daemon = ticks.awake_since_last_tick(access.db), access.config.daemon
     if presence.find(access.store):
-        return last is None or time.time() - last < seconds(daemon.tick) + seconds(daemon.late_after)
-    # With no daemon, an outside scheduler may be at work; a daemon that has just died looks like none.
-    return (
-        last is not None
-        and abs(time.time() - last) < seconds(daemon.late_after)
-        and access.db.get("ticked_from_outside", False)
-    )
+        return quiet_for < seconds(daemon.tick) + seconds(daemon.late_after)
+    # With no daemon, an outside scheduler may be at work.
+    return quiet_for < seconds(daemon.late_after) and access.db.get("ticked_from_outside", False)
 
 
 def _daemon(access: Access) -> Iterator[Notice]:

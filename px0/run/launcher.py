@@ -26,9 +26,10 @@ def main() -> None:
     if count != "1" and all(os.fork() for _ in range(int(count))):
         os._exit(0)
     try:
-        db = Database(store, durable=False)
+        supervisor = Supervisor(Database(store, durable=False), inherited, starting_line, echo=bool(echo))
+        supervisor.limber_up()
         if run_id := os.read(0, ID_LENGTH).decode():
-            Supervisor(db, run_id, inherited, starting_line, echo=bool(echo)).supervise()
+            supervisor.supervise(run_id)
     except Exception as error:
         journal.record_crash(store, "run", error)
         os._exit(1)

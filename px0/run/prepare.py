@@ -69,6 +69,7 @@ def prepare(db: Database, run_id: str, prepared: Preparation) -> None:
         prepared.update({"env": secrets, "secrets": list(secrets.values())})
         own = {name: value for name, value in secrets.items() if name not in workflow.env}
         os.environ.update(environment.declared(own, os.environ))
+    prepared["secrets"] = [*prepared.get("secrets", ()), *context.masker.secrets]
     if workflow.handler:
         handlers.find(store, workflow.handler)
     if context.plan["alerts"] and (objection := next(slow_objections(store, workflow, os.environ), None)):

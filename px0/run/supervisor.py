@@ -3,7 +3,6 @@
 import json
 import os
 import select
-import signal
 import sqlite3
 import time
 from collections.abc import Callable
@@ -16,7 +15,7 @@ from px0.errors import Px0Error
 from px0.files import write_private
 from px0.locks import try_lock
 from px0.masking import Masker, secret_values
-from px0.process import Child, capture
+from px0.process import Child, capture, signals_as_pipe
 from px0.run import environment, liveness, runfiles
 from px0.run.attempt import Attempts
 from px0.run.outcome import Result, settle
@@ -36,42 +35,47 @@ class Supervisor:
     def __init__(
         self,
         db: Database,
-        run_id: str,
         inherited: dict[str, str],
         starting_line: tuple[int, int],
         *,
         echo: bool,
     ) -> None:
         """`starting_line` is a pipe that all of a batch share; each closes it once its job is under way."""
-        self.db, self.store, self.run_id, self.inherited, self.echo = db, db.store, run_id, inherited, echo
+        self.db, self.store, self.inherited, self.echo = db, db.store, inherited, echo
+        self.run_id = self.workflow = ""
+        self.inherited_secrets = secret_values(inherited)
         self.others_started, self.not_started = starting_line[0], [starting_line[1]]
         self.history: list[Attempt] = []
         self.attempts, self.busy = 0, 0.0
         self.unrecorded_cost: float | None = None
         self.report: Report = {}
-        self.stop, alarm = os.pipe()
-        os.set_blocking(alarm, False)
-        signal.set_wakeup_fd(alarm)
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda *_: None)
+        self.stop = signals_as_pipe()
 
-    def supervise(self) -> None:
+    def limber_up(self) -> None:
+        """Go through the first steps for no run, while there is time.
+
+        In a fresh fork, each costs page faults and a compiled statement, which is half of a start's delay.
+        """
+        self._take()
+        recall(self.db, self.workflow)
+        items.as_json(self.db, self.workflow, self.run_id)
+        json.loads(json.dumps([clock.read(), clock.iso(0), Masker(self.inherited_secrets).secrets]))
+
+    def supervise(self, run_id: str) -> None:
+        self.run_id = run_id
         lock_path = self._path(Scratch.LOCK)
         lock = try_lock(lock_path)
         if lock is None:
             return
-        is_first = not os.fstat(lock).st_size
+        if os.fstat(lock).st_size and liveness.last_job(self.store, run_id):
+            return  # It has started before, and the file is all that is known of that job.
         self.lock = lock
-        if is_first:
-            liveness.sign(lock)
+        liveness.sign(lock)
         plan = self._take()
         if plan is None:
-            if is_first:
-                os.unlink(lock_path)
+            os.unlink(lock_path)
             return
         self.workflow = plan["workflow"]
-        if not is_first:
-            liveness.sign(lock)
         try:
             result = self._run(plan)
         except OSError as error:
@@ -108,7 +112,7 @@ class Supervisor:
         given = environment.of_run(self.store, plan, memory)
         env = environment.declared(plan["env"], self.inherited) | given
         prepared = self._prepare(plan["prepare"], env) if plan["prepare"] else Preparation()
-        masker = Masker([*plan["secrets"], *prepared.get("secrets", ()), *secret_values(self.inherited)])
+        masker = Masker([*plan["secrets"], *prepared.get("secrets", ()), *self.inherited_secrets])
         if self._is_stopped():
             return Result(Status.CANCELLED)
         if "skip" in prepared:

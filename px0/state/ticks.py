@@ -1,8 +1,10 @@
 """What the state remembers of ticking itself."""
 
 import os
+import time
 from contextlib import suppress
 
+from px0 import clock
 from px0.files import open_private
 from px0.state.database import Database
 from px0.store import Store
@@ -35,6 +37,14 @@ def marked_generation(store: Store) -> tuple[int, str]:
 def last_tick(db: Database) -> float | None:
     last = db.get("tick")
     return float(last["moment"][0]) if last else None
+
+
+def awake_since_last_tick(db: Database) -> float:
+    """Infinite if there has been no tick since the machine started."""
+    last = db.get("tick")
+    if last and (moment := clock.Moment(*last["moment"])).boot == clock.boot_id():
+        return time.monotonic() - moment.awake
+    return float("inf")
 
 
 def owe_nothing(db: Database) -> None:

@@ -47,7 +47,11 @@ def read(db: Database, workflow_id: str, names: list[str], host: str) -> Reading
         columns.values()
     ):
         return Reading(workflow_id, {})
-    document = loading.parse(sources)
+    try:
+        document = loading.parse(sources)
+    except Exception as error:  # even a fault of px0's own in reading one file must not stop the others
+        fault = Problem(sources[0][0], 1, "", f"could not be read, by a fault in px0: {type(error).__name__}")
+        return Reading(workflow_id, columns | {"problems": _json([fault])})
     workflow, errors = document.value, errors_among(document.problems)
     if errors or workflow is None:
         return Reading(workflow_id, columns | {"problems": _json(errors)})
