@@ -1,0 +1,194 @@
+"""Past and coming fires of a page of workflows, gathered into slots so that any number of them can be drawn."""
+
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+import msgspec
+
+from px0.clock import iso
+from px0.durations import DAY, HOUR
+from px0.errors import UsageError
+from px0.ops import agenda, authoring, editing, workflows
+from px0.ops.access import Access
+from px0.ops.runs import notice_deaths
+from px0.ops.workflows import WorkflowRow, WorkflowState
+from px0.state.runs import IS_FAILURE
+from px0.workflow import writing
+
+MAX_HOURS = 31 * 24
+MAX_SLOTS = 500
+_FORESEEN = 1200
+"""Coming fires to work out for one page, shared among its workflows."""
+
+
+class Kind(StrEnum):
+    """From the most notable to the least: a slot is shown as the first that it holds."""
+
+    RUNNING = "running"
+    HELD = "held"
+    FAILED = "failed"
+    LATE = "late"
+    SKIPPED = "skipped"
+    STOPPED = "stopped"
+    """Cancelled or deferred."""
+    SUCCESS = "success"
+    COMING = "coming"
+    WILL_SKIP = "will_skip"
+
+
+class Mark(msgspec.Struct):
+    slot: int
+    kind: Kind
+    at: str
+    run: str | None
+    detail: str | None
+    """These three are of one fire of that kind."""
+    counts: dict[str, int]
+
+
+class Lane(msgspec.Struct):
+    workflow: WorkflowRow
+    marks: list[Mark]
+    continues: bool
+    """It has more coming fires than were worked out."""
+
+
+class Sleep(msgspec.Struct):
+    start: str
+    end: str
+
+
+class Timeline(msgspec.Struct):
+    start: str
+    now: str
+    end: str
+    slots: int
+    lanes: list[Lane]
+    sleeps: list[Sleep]
+    total: int
+    """Of the workflows that match, on all pages."""
+    tags: list[str]
+
+
+class _Fires(NamedTuple):
+    slot: int
+    kind: str
+    number: int
+    at: float
+    run: str | None
+    detail: str | None
+
+
+# A rerun has the due time of its original, so a manual run is placed by when it was asked for.
+_PAST = f"""
+    SELECT max(0, CAST((at - ?2) / ?3 AS INTEGER)) AS slot, kind, count(*), max(at), id, detail FROM (
+        SELECT id, detail, open, iif(trigger = 'manual', claimed_at, due_at) AS at,
+            CASE WHEN status = 'pending' AND plan IS NULL THEN 'held'
+                 WHEN status IN ('pending', 'running') THEN 'running'
+                 WHEN {IS_FAILURE} THEN 'failed'
+                 WHEN status = 'skipped' THEN 'skipped'
+                 WHEN status != 'success' THEN 'stopped'
+                 WHEN late THEN 'late' ELSE 'success' END AS kind
+        FROM runs INDEXED BY runs_by_workflow WHERE workflow = ?1 AND seq >= coalesce(min(?4, (
+            SELECT min(+seq) FROM runs INDEXED BY runs_open_by_workflow WHERE open AND workflow = ?1)), ?4)
+    ) WHERE at >= ?2 OR open GROUP BY slot, kind
+"""
+
+
+def timeline(
+    access: Access,
+    *,
+    hours: int = 24,
+    slots: int = 100,
+    workflow: str | None = None,
+    tag: str | None = None,
+    search: str | None = None,
+    state: WorkflowState | None = None,
+    limit: int = 30,
+    offset: int = 0,
+) -> Timeline:
+    """The last `hours`, and a third as many to come. A run that is still open is shown however old it is."""
+    for name, value, least, most in (("hours", hours, 1, MAX_HOURS), ("slots", slots, 8, MAX_SLOTS)):
+        if not least <= value <= most:
+            raise UsageError(f"{name} is {value}; it goes from {least} to {most}")
+    notice_deaths(access)
+    db, now = access.db, time.time()
+    if workflow is not None:
+        rows = [workflows.row_of(access, workflow)]
+    else:
+        rows = workflows.list_workflows(access, tag=tag, state=state, search=search)
+        rows = [row for row in rows if state or row.state is not WorkflowState.ARCHIVED]
+    shown, width = rows[offset : offset + limit], math.ceil(hours * HOUR * 4 / 3 / slots)
+    # Slots keep their edges as time passes, so that marks do not hop between them.
+    start = (now - hours * HOUR) // width * width
+    end = start + slots * width
+    first = db.value("SELECT seq FROM runs WHERE claimed_at >= ? ORDER BY claimed_at LIMIT 1", start)
+    coming, continuing = _coming(access, shown, now, end)
+    lanes = []
+    for row in shown:
+        past = map(_Fires._make, db.rows(_PAST, row.id, start, width, first or 1 << 62))
+        ahead = (
+            _Fires(int((at - start) // width), kind, 1, at, None, why) for at, kind, why in coming[row.id]
+        )
+        marks = _gather(fires for fires in (*past, *ahead) if fires.slot < slots)
+        lanes.append(Lane(row, list(marks), row.id in continuing))
+    sleeps = db.rows("SELECT started_at, ended_at FROM sleeps WHERE ended_at > ? ORDER BY 1", start)
+    tags = db.rows("SELECT DISTINCT value FROM catalog, json_each(tags) WHERE file IS NOT NULL ORDER BY 1")
+    return Timeline(
+        start=iso(start),
+        now=iso(now),
+        end=iso(end),
+        slots=slots,
+        lanes=lanes,
+        sleeps=[Sleep(iso(began), iso(ended)) for began, ended in sleeps],
+        total=len(rows),
+        tags=[name for (name,) in tags],
+    )
+
+
+def _coming(
+    access: Access, rows: list[WorkflowRow], now: float, end: float
+) -> tuple[dict[str, list[tuple[float, Kind, str | None]]], set[str]]:
+    """Each workflow's fires before `end`, and the workflows that have more than those."""
+    found: dict[str, list[tuple[float, Kind, str | None]]] = defaultdict(list)
+    due = [row.id for row in rows if row.next_fire and row.next_fire < iso(end)]
+    if not due:
+        return found, set()
+    each, days = max(2, _FORESEEN // len(due)), math.ceil((end - now) / DAY)
+    for fire in agenda.agenda(access, days=days, workflows=due, limit=agenda.MAX_FIRES, each=each).fires:
+        if (at := datetime.fromisoformat(fire.due_at).timestamp()) < end:
+            found[fire.workflow].append(
+                (at, Kind.WILL_SKIP if fire.skipped else Kind.COMING, fire.detail or None)
+            )
+    return found, {workflow_id for workflow_id, fires in found.items() if len(fires) == each}
+
+
+_RANK = {kind.value: rank for rank, kind in enumerate(Kind)}
+
+
+def _gather(groups: Iterable[_Fires]) -> Iterator[Mark]:
+    by_slot: dict[int, list[_Fires]] = defaultdict(list)
+    for fires in groups:
+        by_slot[fires.slot].append(fires)
+    for slot, members in sorted(by_slot.items()):
+        counts: Counter[str] = Counter()
+        for fires in members:
+            counts[str(fires.kind)] += fires.number
+        top = min(members, key=lambda fires: _RANK[fires.kind])
+        yield Mark(slot, Kind(top.kind), iso(top.at), top.run, top.detail, dict(counts))
+
+
+def preview_timing(access: Access, text: str, timezone: str | None = None) -> editing.Preview:
+    """The fires that a new workflow with this timing would have. Raises InvalidError if it is unclear."""
+    zone = authoring.zone_called(timezone) if timezone else access.zone
+    trigger = {
+        **authoring.clock_keys(text, time.time(), zone),
+        **({"timezone": zone.key} if timezone else {}),
+    }
+    source = writing.to_yaml({"trigger": trigger or None, "run": "true"})
+    return editing.preview(access, authoring.free_name(access.store, "new"), source)

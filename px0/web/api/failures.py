@@ -1,0 +1,48 @@
+"""What went wrong, as an HTTP status and a sentence."""
+
+import sqlite3
+from http import HTTPStatus
+
+import msgspec
+from litestar import Response
+from litestar.exceptions import HTTPException
+
+from px0 import errors, journal
+from px0.failures import explain
+from px0.problems import Problem, ProblemsError
+from px0.store import Store
+
+_STATUSES: dict[type, HTTPStatus] = {
+    errors.UsageError: HTTPStatus.BAD_REQUEST,
+    errors.NotFoundError: HTTPStatus.NOT_FOUND,
+    errors.RefusedError: HTTPStatus.CONFLICT,
+    errors.InvalidError: HTTPStatus.UNPROCESSABLE_ENTITY,
+    errors.UnavailableError: HTTPStatus.SERVICE_UNAVAILABLE,
+    errors.Px0Error: HTTPStatus.FAILED_DEPENDENCY,
+    OSError: HTTPStatus.SERVICE_UNAVAILABLE,
+    sqlite3.OperationalError: HTTPStatus.SERVICE_UNAVAILABLE,
+}
+
+
+class Failure(msgspec.Struct):
+    error: str
+    problems: list[Problem] = msgspec.field(default_factory=list)
+    conflict: bool = False
+    """The file exists already, or has changed since it was read."""
+
+
+def answer_failure(store: Store, error: Exception) -> Response[Failure]:
+    if isinstance(error, HTTPException):
+        faults = error.extra if isinstance(error.extra, list) else []
+        message = "; ".join(f"{fault.get('key', 'body')}: {fault['message']}" for fault in faults)
+        return Response(
+            Failure(message or error.detail), status_code=error.status_code, headers=error.headers
+        )
+    status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), None)
+    if status is None:
+        journal.record_crash(store, "web", error)
+        failure = Failure("internal error; see `px0 daemon logs`")
+        return Response(failure, status_code=HTTPStatus.INTERNAL_SERVER_ERROR)
+    problems = error.problems if isinstance(error, ProblemsError) else []
+    failure = Failure(explain(error, store), problems, isinstance(error, errors.ConflictError))
+    return Response(failure, status_code=status, media_type="application/json")
