@@ -55,7 +55,12 @@ class NewWorkflowForm(ModalScreen[Saved | None]):
     """It stays open, with all that was typed, until px0 accepts the workflow."""
 
     AUTO_FOCUS = "#name"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "leave", "Close"),
+        # With priority the focus moves before the next key is read, so fast typing lands in the right field.
+        Binding("tab", "app.focus_next", priority=True),
+        Binding("shift+tab", "app.focus_previous", priority=True),
+    ]
 
     def __init__(self, store: Store) -> None:
         super().__init__()

@@ -11,6 +11,7 @@ from textual.widgets import ContentSwitcher, Input, Label, Static, Tab, Tabs
 
 from px0.ops import runs, status, workflows
 from px0.ops.runs import RunRow
+from px0.ops.saving import Saved
 from px0.ops.status import Notice, Overview
 from px0.ops.workflows import WorkflowRow, WorkflowState
 from px0.state.runs import UNFINISHED
@@ -29,9 +30,10 @@ _OF_OPEN_RUNS = ("orphan", "stuck", "held", "retrying")
 class Home(Page):
     AUTO_FOCUS = "#workflows"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("n", "new", "New"),
+        # With priority the focus moves before the next key is read, so fast typing lands in the field.
+        Binding("n", "new", "New", priority=True),
         Binding("f", "failed", "Failed only"),
-        Binding("slash", "filter", "Filter"),
+        Binding("slash", "filter", "Filter", priority=True),
         Binding("escape", "unfilter", "Clear the filter", show=False),
         Binding("1", "view('workflows')", "Workflows", show=False),
         Binding("2", "view('runs')", "Runs", show=False),
@@ -50,7 +52,6 @@ class Home(Page):
 
     def body(self) -> ComposeResult:
         yield Static(cell("px0", "bold"), id="heading")
-        yield Static(id="problems")
         tabs = Tabs(
             Tab("1 Workflows", id="tab-workflows"),
             Tab("2 Runs", id="tab-runs"),
@@ -58,6 +59,7 @@ class Home(Page):
         )
         tabs.can_focus = False
         yield tabs
+        yield Static(id="problems")
         yield ContentSwitcher(self.workflows, self.runs, self.notices, initial="workflows")
         with Horizontal(id="filter"):
             yield Label("Filter:")
@@ -93,7 +95,7 @@ class Home(Page):
         self.query_one("#heading", Static).update(heading)
         problems = self.query_one("#problems", Static)
         problems.update(lines(*map(_headline, seen.problems[:_SHOWN_PROBLEMS])))
-        problems.display = bool(seen.problems)
+        problems.set_class(bool(seen.problems), "some")
         count = cell(f"({len(seen.problems):,})", f"bold {BAD}") if seen.problems else None
         self.query_one("#tab-notices", Tab).label = joined(cell("3 Attention"), count, separator=" ")
         self.notices.fill([*seen.problems, *seen.notes], "All is well.")
@@ -129,6 +131,7 @@ class Home(Page):
     def action_view(self, name: str) -> None:
         self.query_one(Tabs).active = f"tab-{name}"
         self.query_one(ContentSwitcher).current = name
+        self.set_class(name == "notices", "notices")
         self.table = self.query_one(f"#{name}", Table)
         self.query_one(Input).value = self.table.filter
         self._leave_filter()
@@ -137,7 +140,7 @@ class Home(Page):
         self.reload()
 
     def action_cycle(self, step: int) -> None:
-        order = [self.workflows, self.runs, self.notices]
+        order: list[Table[Any]] = [self.workflows, self.runs, self.notices]
         self.action_view(str(order[(order.index(self.table) + step) % len(order)].id))
 
     def on_tabs_tab_activated(self) -> None:
@@ -166,10 +169,10 @@ class Home(Page):
         self._leave_filter()
 
     def action_new(self) -> None:
-        self.perform(self._create())
+        self.app.push_screen(NewWorkflowForm(self.store), self._show_created)
 
-    async def _create(self) -> None:
-        if saved := await self.app.push_screen_wait(NewWorkflowForm(self.store)):
+    def _show_created(self, saved: Saved | None) -> None:
+        if saved:
             self._created = saved.id
             self.action_unfilter()
             self.tell_saved("Created", saved)

@@ -51,7 +51,7 @@ class Page(Screen[None]):
         Binding("r", "run", "Run"),
         Binding("p", "pause", "Pause"),
         Binding("p", "resume", "Resume"),
-        Binding("l", "log", "Log"),
+        Binding("l", "log", "Log", show=False),
         Binding("w", "why", "Why"),
         Binding("c", "cancel", "Cancel"),
         Binding("d", "delete", "Delete"),

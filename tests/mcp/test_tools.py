@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import jsonschema
 import pytest
 from mcp import MCPError
@@ -216,3 +219,11 @@ def test_the_brain_is_searched(agent, home):
     home.write("brain/garden.md", "# Tomatoes\n\nWater them at dawn.\n")
     home.px0("brain", "reindex")
     assert "dawn" in agent.call("search_brain", query="tomatoes")["passages"][0]["text"]
+
+
+def test_the_docs_name_every_tool_with_its_arguments(agent):
+    page = (Path(__file__).parents[2] / "docs/mcp.md").read_text()
+    rows = re.findall(r"^\| `(\w+)` \|([^|]*)\|", page, re.MULTILINE)
+    assert {name: re.findall(r"\w+", arguments) for name, arguments in rows} == {
+        name: list(tool.input_schema["properties"]) for name, tool in agent.tools().items()
+    }
