@@ -1,0 +1,120 @@
+"""The step that moves completed workflows to workflows/archive/, and the way back."""
+
+import os
+from itertools import count as numbers_from
+from pathlib import Path
+
+from px0.durations import HOUR
+from px0.errors import ConflictError, NotFoundError, Px0Error, nearest
+from px0.files import make_folder, write_atomically
+from px0.history.changes import recording
+from px0.nightly.step import Night, Outcome, some_of
+from px0.state import cursors
+from px0.state.database import Database
+from px0.store import Store
+from px0.workflow import catalog, folder
+
+AFTER = 48 * HOUR
+_COMPLETED = f"""
+    SELECT id FROM cursors JOIN catalog ON id = cursors.workflow AND catalog.signature = cursors.signature
+    LEFT JOIN memory ON id = memory.workflow
+    WHERE completed_at < ? AND file IS NOT NULL AND NOT {catalog.INVALID}
+    AND (json_extract(spec, '$.trigger.at') IS NULL OR succeeded_at >= since AND NOT failures)
+    AND id NOT IN (SELECT workflow FROM runs WHERE open UNION ALL SELECT workflow FROM runs WHERE NOT followed)
+    AND NOT EXISTS (SELECT 1 FROM deliveries WHERE workflow = catalog.id AND next_at IS NOT NULL)
+    ORDER BY id
+"""
+
+
+def run(night: Night) -> Outcome:
+    store = night.store
+    catalog.refresh(night.db, night.config.host_name, night.now)
+    completed = [workflow_id for (workflow_id,) in night.db.rows(_COMPLETED, night.now - AFTER)]
+    tracked = _tracked_by_git(store.workflows) if completed else set()
+    kept = [key for key in completed if _is_kept_elsewhere(store, key, tracked)]
+    moving = sorted(set(completed) - set(kept))
+    if moving and not night.is_dry_run:
+        with recording(store, f"Archive {some_of(moving)}"):
+            for workflow_id in moving:
+                _move(workflow_id, store.workflows, make_folder(store.archive), _free_id(store, workflow_id))
+        catalog.refresh_some(night.db, moving, night.config.host_name, night.now)
+    detail = f"{'would archive' if night.is_dry_run else 'archived'} {some_of(moving) or 'nothing'}"
+    return Outcome(detail + (f"; left in place, as links or tracked by git: {some_of(kept)}" if kept else ""))
+
+
+def _tracked_by_git(workflows: Path) -> set[str]:
+    """The names in the folder that a repository of the user's tracks. It is only read."""
+    from dulwich.errors import NotGitRepository
+    from dulwich.repo import Repo
+
+    place = workflows.resolve()
+    try:
+        repository = Repo.discover(place)
+    except NotGitRepository:
+        return set()
+    with repository:
+        paths = [] if repository.bare else list(repository.open_index())
+        return {
+            path.name for name in paths if (path := Path(repository.path, os.fsdecode(name))).parent == place
+        }
+
+
+def _is_kept_elsewhere(store: Store, workflow_id: str, tracked: set[str]) -> bool:
+    """Moving it would show as a change in the user's repository, or break a relative link."""
+    names = folder.names_of(store.workflows, workflow_id)
+    return any(name in tracked or (store.workflows / name).is_symlink() for name in names)
+
+
+def _free_id(store: Store, workflow_id: str) -> str:
+    taken = set(map(folder.id_of, folder.names_in(store.archive)))
+    if workflow_id not in taken:
+        return workflow_id
+    return next(new_id for number in numbers_from(2) if (new_id := f"{workflow_id}-{number}") not in taken)
+
+
+def _move(workflow_id: str, source: Path, target: Path, new_id: str) -> None:
+    # In either direction, a tick must never find the file in workflows/ without its override.
+    is_leaving = target.parent == source
+    for name in sorted(folder.names_of(source, workflow_id), key=folder.is_override, reverse=not is_leaving):
+        (source / name).rename(target / (new_id + name.removeprefix(workflow_id)))
+
+
+def bring_back(db: Database, workflow_id: str, now: float) -> bool:
+    """It stays completed, for another 48 hours. Returns whether it had to be paused so as not to fire again."""
+    store = db.store
+    names = folder.names_of(store.archive, workflow_id)
+    if not names:
+        archived = list(folder.group(folder.names_in(store.archive)))
+        hint = nearest(workflow_id[:100], archived) or "; see `px0 workflows list --state archived`"
+        raise NotFoundError(f'there is no archived workflow "{workflow_id}"{hint}')
+    for name in folder.names_in(store.workflows):
+        if folder.id_of(name) == workflow_id:
+            raise ConflictError(f"workflows/{name} is in the way; rename or remove it first")
+    with recording(store, f"Unarchive {workflow_id}"):
+        if must_pause := _could_fire_again(db, workflow_id, names):
+            _pause(store.archive / next(name for name in names if not folder.is_override(name)))
+        db.write("UPDATE cursors SET completed_at = ? WHERE workflow = ? AND completed_at", now, workflow_id)
+        _move(workflow_id, store.archive, store.workflows, workflow_id)
+    return must_pause
+
+
+def _could_fire_again(db: Database, workflow_id: str, names: list[str]) -> bool:
+    """Only the state knows that a `once` has had its run, and that may have been lost or be a namesake's."""
+    from px0.workflow import loading, timing
+
+    try:
+        workflow = loading.parse(loading.sources_of(db.store, db.store.archive, names)).valid()
+    except Px0Error:
+        return False
+    row = cursors.get(db, workflow_id)
+    is_known_over = row and row.completed_at and row.signature == timing.signature_of(workflow.trigger)
+    return workflow.trigger.once and workflow.enabled and not is_known_over
+
+
+def _pause(path: Path) -> None:
+    from px0.yamlfile.editing import with_keys
+    from px0.yamlfile.sources import decode, local_of
+
+    override = local_of(path)
+    before = decode(override.read_bytes()) if override.exists() else ""
+    write_atomically(override, with_keys(before, {"enabled": False}))

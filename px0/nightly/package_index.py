@@ -1,0 +1,116 @@
+"""The releases on a package index that the user has named."""
+
+import hashlib
+import platform
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from html.parser import HTMLParser
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl
+
+import httpx
+from packaging.specifiers import SpecifierSet
+from packaging.utils import parse_sdist_filename, parse_wheel_filename
+from packaging.version import Version
+
+from px0.errors import Px0Error, RefusedError
+from px0.nightly.releases import DISTRIBUTION, Release, without_login
+
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
+_SIMPLE_JSON = "application/vnd.pypi.simple.v1+json"
+
+
+class IndexOrigin:
+    """A URL that ends in `simple` is asked as installers do; any other by PyPI's JSON API."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url.rstrip("/")
+
+    def releases(self) -> list[Release]:
+        try:
+            return list(self._by_simple_api() if self.url.endswith("simple") else self._by_json_api())
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise Px0Error(without_login(f"{self.url} does not answer as a package index does")) from None
+
+    def _by_json_api(self) -> Iterator[Release]:
+        page = self._get(f"{self.url.removesuffix('/pypi')}/pypi/{DISTRIBUTION}/json")
+        project = page.json()
+        latest = project["info"]["version"]
+        files = [file for listed in project.get("releases", {}).values() for file in listed]
+        files += project.get("urls", [])
+        if not files:
+            yield Release(Version(latest), "")
+        for file in files:
+            yield from _usable(page, file, file.get("digests", {}), file.get("requires_python"))
+
+    def _by_simple_api(self) -> Iterator[Release]:
+        page = self._get(f"{self.url}/{DISTRIBUTION}/", accept=f"{_SIMPLE_JSON}, text/html;q=0.1")
+        is_json = "json" in page.headers.get("content-type", "")
+        for file in page.json()["files"] if is_json else _links(page.text):
+            yield from _usable(page, file, file.get("hashes", {}), file.get("requires-python"))
+
+    def fetch(self, release: Release, folder: str) -> str:
+        """Downloaded here, as an installer given the index could also look the name up on a public one."""
+        if not release.url:
+            raise Px0Error(without_login(f"{self.url} names version {release.version}, but no file of it"))
+        url = httpx.URL(release.url)
+        if any(u.scheme != "https" and not _LOOPBACK.fullmatch(u.host) for u in (url, httpx.URL(self.url))):
+            raise RefusedError("px0 installs no code over plain http://; set `update.index_url` to https://")
+        content = self._get(release.url, follow=True).content
+        if release.sha256 and hashlib.sha256(content).hexdigest() != release.sha256.lower():
+            raise RefusedError(
+                f"{_file_name(url)} does not match the index's checksum; nothing was installed"
+            )
+        path = Path(folder, _file_name(url))
+        path.write_bytes(content)
+        return path.as_uri()
+
+    def _get(self, url: str, accept: str = "*/*", *, follow: bool = False) -> httpx.Response:
+        # No redirect of a listing is followed: private indexes send names that they lack to the public one.
+        try:
+            answer = httpx.get(url, headers={"Accept": accept}, timeout=30, follow_redirects=follow)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise Px0Error(without_login(f"cannot reach {url}: {error}")) from None
+        if not answer.is_success:
+            raise Px0Error(without_login(f"{url} answers {answer.status_code}; check `update.index_url`"))
+        return answer
+
+
+def _file_name(url: httpx.URL) -> str:
+    return url.path.rpartition("/")[2]
+
+
+def _links(page: str) -> Iterator[dict[str, Any]]:
+    """The files of a simple index's HTML, as its JSON has them."""
+    anchors: list[dict[str, str | None]] = []
+
+    class Anchors(HTMLParser):
+        def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+            anchors.extend([dict(attrs)] if tag == "a" else [])
+
+    Anchors().feed(page)
+    for anchor in anchors:
+        url, _, fragment = (anchor.get("href") or "").partition("#")
+        yield {
+            "url": url,
+            "hashes": dict(parse_qsl(fragment)),
+            "requires-python": anchor.get("data-requires-python"),
+            "yanked": "data-yanked" in anchor,
+        }
+
+
+def _usable(
+    page: httpx.Response, file: dict[str, Any], hashes: dict[str, str], python: str | None
+) -> Iterator[Release]:
+    """The file's release, unless it is yanked, for another Python, or no package of ours."""
+    with suppress(ValueError):
+        url = page.url.join(file["url"]).copy_with(fragment=None)
+        if url.netloc == page.url.netloc and url.scheme == page.url.scheme:
+            url = url.copy_with(userinfo=page.url.userinfo)
+        name = _file_name(url)
+        project, version = (parse_wheel_filename if name.endswith(".whl") else parse_sdist_filename)(name)[:2]
+        fits = SpecifierSet(python or "").contains(platform.python_version(), prereleases=True)
+        if project == DISTRIBUTION and fits and not file.get("yanked"):
+            yield Release(version, str(url), hashes.get("sha256"))
