@@ -1,5 +1,6 @@
 """Running one child under a time limit, written once for runs, polls, hooks and housekeeping."""
 
+import fcntl
 import os
 import select
 import signal
@@ -16,7 +17,9 @@ from px0.errors import Px0Error
 TREE_VARIABLE = "PX0_TREE"
 """Marks a child's descendants, so that those which left its process group can still be found."""
 Sink = Callable[[bytes], object]
-_CHUNK = 1 << 16
+_USUAL_PIPE = 1 << 16
+_CHUNK = 120 << 10
+"""Below the size from which malloc maps fresh pages for each read."""
 
 
 class Ending(Enum):
@@ -152,6 +155,10 @@ class Child:
 
 def _forward(descriptor: int, sinks: dict[int, Sink]) -> bool:
     if chunk := os.read(descriptor, _CHUNK):
+        if len(chunk) == _USUAL_PIPE and sys.platform == "linux":
+            # The job has filled its pipe, and will wait for us less in a larger one.
+            with suppress(OSError):
+                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 20)
         sinks[descriptor](chunk)
     else:
         del sinks[descriptor]

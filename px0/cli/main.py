@@ -1,5 +1,6 @@
 """Choosing the command, and turning what goes wrong into a sentence and an exit code."""
 
+import io
 import os
 import sqlite3
 import sys
@@ -61,6 +62,8 @@ def _needed_for(arguments: list[str]) -> list[str]:
 
 
 def run(arguments: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     wants_json = "--json" in arguments
     if wants_json and arguments[0] == "--json":
         arguments = [*arguments[1:], "--json"]

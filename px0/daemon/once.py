@@ -5,6 +5,7 @@ import time
 from px0 import chores, clock
 from px0.daemon import presence
 from px0.daemon.tick import Ticker
+from px0.installers.cron import Cron
 from px0.state import ticks
 from px0.store import Store
 
@@ -14,6 +15,7 @@ def tick_once(store: Store, *, wait: bool = False) -> list[str] | None:
     if presence.find(store):
         return None
     lines: list[str] = []
+    is_crons = Cron(store).is_enabled()
     ticker = Ticker(store, lines.append)
     try:
         ticker.tick()
@@ -24,8 +26,8 @@ def tick_once(store: Store, *, wait: bool = False) -> list[str] | None:
             was_busy = _is_busy(ticker)
             if was_busy:
                 _wait_for_news(ticker, min(0.1 + (time.monotonic() - began) / 4, 10))
-            if ticks.last_tick(ticker.db) is None:
-                break  # px0 was uninstalled meanwhile, and another tick would make that time owed.
+            if ticks.last_tick(ticker.db) is None or (is_crons and not Cron(store).is_enabled()):
+                break  # px0 was uninstalled or stopped meanwhile.
             ticker.tick(rescan=False, follow_up=True)
             is_last = not was_busy and not _is_busy(ticker)
     finally:

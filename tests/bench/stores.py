@@ -43,7 +43,8 @@ def add_workflows(home, count):
                 f"after: job{max(1, number // 2)}" if number > 1 else "every: 1w",
             ]
         )
-        text = f"description: Job {number}\ntags: [group{number % 7}]\ntrigger:\n  {trigger}\ntimeout: 5m\nrun: 'true'\n"
+        text = f"description: Job {number}\ntags: [group{number % 7}]\n"
+        text += f"trigger:\n  {trigger}\ntimeout: 5m\nrun: 'true'\n"
         home.workflow(f"job{number}", text)
 
 

@@ -13,16 +13,17 @@ BEATS = {"every": 2, "cron": 3, "rrule": 60, "latest": 2, "slow": 5, "handler": 
 
 def workflows(server, length):
     trace, take = json.dumps(TRACE), json.dumps(TAKE_ITEMS)
+    hang, fail = json.dumps(f"{TRACE}; sleep 99 & wait"), json.dumps(f"{TRACE}; exit 1")
     instants = {f"at{number}": time.time() + length * (number + 1) / 8 for number in range(5)}
     return {
         "every": f"trigger: {{every: 2s, catchup: all}}\nrun: {trace}",
         "cron": f'trigger: {{schedule: "*/3 * * * * *", catchup: none}}\nrun: {trace}',
         "rrule": f"trigger: {{rrule: FREQ=MINUTELY, catchup: all}}\nrun: {trace}",
         "latest": f"trigger: {{every: 2s}}\noverlap: wait\nwhen: {{lock_group: g}}\nrun: {trace}",
-        "slow": f"trigger: {{every: 5s}}\nwhen: {{lock_group: g}}\ntimeout: 2s\nrun: {json.dumps(TRACE + '; sleep 99 & wait')}",
+        "slow": f"trigger: {{every: 5s}}\nwhen: {{lock_group: g}}\ntimeout: 2s\nrun: {hang}",
         "handler": "trigger: {every: 7s}\nhandler: trace",
         "heartbeat": f"trigger: {{every: 11s}}\nheartbeat: [{{name: trace, run: {trace}}}]",
-        "flaky": f"trigger: {{every: 9s}}\nretry: {{max_attempts: 2, backoff: 1s}}\nrun: {json.dumps(TRACE + '; exit 1')}",
+        "flaky": f"trigger: {{every: 9s}}\nretry: {{max_attempts: 2, backoff: 1s}}\nrun: {fail}",
         "prompt": "trigger: {every: 13s}\nagent: standin\nprompt: Hello {{ run_id }}",
         "webhook": f'trigger: {{every: 8s}}\nwebhook: {{url: "{server.url}/hook", json: {{run: "{{{{ run_id }}}}"}}}}',
         "notify": 'trigger: {every: 17s}\nretry: {max_attempts: 1}\nnotify: {title: "{{ run_id }}", channel: local}',

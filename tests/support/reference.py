@@ -36,7 +36,8 @@ def _default(field):
     plain = msgspec.to_builtins(value)
     if plain in (None, [], {}):
         return ""
-    return f"`{', '.join(plain) if isinstance(plain, list) else str(plain).lower() if isinstance(plain, bool) else plain}`"
+    shown = ", ".join(plain) if isinstance(plain, list) else str(plain).lower()
+    return f"`{plain if isinstance(plain, str) else shown}`"
 
 
 def _keys(section, prefix, described):
