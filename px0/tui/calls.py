@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
 
+from px0 import journal
 from px0.errors import Px0Error
 from px0.failures import explain
 from px0.ops.access import Access, opened
@@ -14,13 +15,19 @@ Answer = TypeVar("Answer")
 
 
 async def call(store: Store, operation: Callable[[Access], Answer]) -> Answer:
-    """On a thread, with an Access of its own. A failure of the disk or the state is a Px0Error too."""
+    """On a thread, with an Access of its own. Whatever goes wrong is a Px0Error."""
 
     def perform() -> Answer:
         try:
             with opened(store) as access:
                 return operation(access)
+        except Px0Error:
+            raise
         except (OSError, sqlite3.Error) as error:
             raise Px0Error(explain(error, store)) from error
+        except Exception as error:
+            # Textual would quit and print every frame's variables, secrets among them.
+            journal.record_crash(store, "tui", error)
+            raise Px0Error("px0 met an internal error; `px0 daemon logs` has the details") from error
 
     return await asyncio.to_thread(perform)

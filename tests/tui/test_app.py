@@ -14,6 +14,7 @@ from px0.tui.dialogs import Confirm
 from px0.tui.home import Home
 from px0.tui.run import MAX_LINES
 from px0.tui.text import printable
+from tests.support.home import until
 
 pytestmark = pytest.mark.anyio
 
@@ -213,13 +214,15 @@ async def test_older_runs_load_as_the_cursor_nears_the_end(home, monkeypatch):
     monkeypatch.setattr(tables, "RUNS_PAGE", 8)
     home.workflow("job", UNTIL_GO)
     with home.access() as access:
-        oldest, *_ = [running.start(access, "job") for _ in range(12)]
-    async with tui(home, (140, 40)) as user:
+        for _ in range(12):
+            running.start(access, "job")
+    until(lambda: home.runs(status="running"))
+    async with tui(home) as user:
         await user.press("2")
         await user.sees("pending")
-        assert oldest.id not in user.screen
+        assert "▶ running" not in user.screen
         await user.press("end")
-        await user.sees(oldest.id)
+        await user.sees("▶ running")
 
 
 async def test_keys_work_while_an_operation_waits(home):
@@ -272,3 +275,12 @@ async def test_the_mouse_picks_a_list_and_opens_a_row(home):
         await user.sees("Last run")
         await user.pilot.double_click("#workflows", offset=(3, 2))
         await user.sees("workflows/b.yaml")
+
+
+async def test_an_internal_error_is_logged_and_the_screen_stays_up(home, monkeypatch):
+    home.workflow("job", "run: date")
+    monkeypatch.setattr("px0.ops.controls.pause", lambda *_: 1 / 0)
+    async with tui(home) as user:
+        await user.press("p")
+        await user.sees("internal error", "active")
+    assert "ZeroDivisionError" in home.log()
