@@ -15,7 +15,7 @@ from px0.daemon.decide import Decisions, decide
 from px0.errors import RefusedError
 from px0.locks import locked
 from px0.run import dispatch, probes
-from px0.run.launch import Launcher, launch
+from px0.run.launch import RELAUNCH_AFTER, Launcher, launch
 from px0.state import deliveries, runs, ticks
 from px0.state.database import is_damage
 from px0.state.runs import Status
@@ -23,8 +23,6 @@ from px0.store import Store
 from px0.triggers.zones import machine_zone
 from px0.workflow import settings
 
-RELAUNCH_AFTER = 5.0
-"""A run that is still pending this long after its launch has lost its launcher."""
 _LOOK_AGAIN = 2.0
 
 

@@ -12,7 +12,7 @@ from px0.ops.workflows import valid_workflow
 from px0.run import dispatch, probes, reaping
 from px0.run.admit import probes_of
 from px0.run.dispatch import Dispatcher
-from px0.run.launch import Launcher, launch
+from px0.run.launch import RELAUNCH_AFTER, Launcher, launch
 from px0.state import runs
 from px0.state.runs import UNFINISHED, Cause, Notes, Reason, Run, Status
 
@@ -80,7 +80,7 @@ def wait(
     access: Access, run_id: str, *, ready: Launcher | None = None, timeout: float | None = None
 ) -> RunRow:
     """Until the run has ended or `timeout` has passed. No daemon is needed to let a held run through."""
-    began, relaunch_at = time.monotonic(), time.monotonic() + 5
+    began, relaunch_at = time.monotonic(), 0.0
     while True:
         if ready and ready.is_used:
             ready.wait()
@@ -89,10 +89,14 @@ def wait(
             return records.row_of(run)
         if run.is_held:
             _act(access, _consider(access, run_id), ready)
-            relaunch_at = time.monotonic() + 5
-        elif run.status == Status.PENDING and time.monotonic() > relaunch_at:
+            relaunch_at = time.monotonic() + RELAUNCH_AFTER
+        elif (
+            run.status == Status.PENDING
+            and time.monotonic() > relaunch_at
+            and time.time() - run.claimed_at > RELAUNCH_AFTER
+        ):
             launch(access.store, [run_id])
-            relaunch_at = time.monotonic() + 5
+            relaunch_at = time.monotonic() + RELAUNCH_AFTER
         clock.pause(min(0.01 + waited / 10, 0.25))
 
 

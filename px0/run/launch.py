@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from px0.store import Store
 
+RELAUNCH_AFTER = 5.0
+"""A run that is still pending this long after its launch has lost its launcher."""
 MAX_BATCH = 256
 """Few enough that their ids fit in a pipe, so that giving them never blocks."""
 

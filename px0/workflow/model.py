@@ -266,11 +266,11 @@ class Workflow(Section):
 
     @property
     def is_prompt(self) -> bool:
-        return self.action in (Action.PROMPT, Action.PROMPT_FILE)
+        return bool(self.prompt or self.prompt_file)
 
     @property
     def is_command(self) -> bool:
-        return self.action in (Action.RUN, Action.HANDLER)
+        return bool(self.run or self.handler)
 
     @property
     def is_triggered(self) -> bool:

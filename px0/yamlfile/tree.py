@@ -159,7 +159,8 @@ class _Builder:
 
 _SYNTAX_HINTS = (
     (r"^ *\t", "is indented with a tab; YAML needs spaces"),
-    ("^ *\u00a0", "is indented with no-break spaces; retype them as plain spaces"),
+    (r"^[\s\w.:-]*\u00a0", "has a no-break space, as text from a web page does; retype it as a plain space"),
+    ("^```", "is a Markdown code fence; remove this line and its twin"),
     (r"^(<{7}|={7}|>{7})", "holds a merge conflict; resolve it"),
     ("(:|-|\\[|,) +[“”‘’„]", "has typographic quotes; use straight ones (\" or ')"),
     (r"^\s*[\w.]+:[^\s/]", "needs a space after the colon"),

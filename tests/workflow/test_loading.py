@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from px0.ops.validation import validate
+from px0.ops.access import opened
+from px0.ops.validation import validate, validate_sources
 from px0.ops.workflows import list_workflows
+from px0.store import Store
 from px0.workflow import loading
 from px0.workflow.timing import signature_of
 
@@ -82,6 +84,8 @@ def test_a_file_as_people_save_it_gives_the_clean_result(saved):
         ("run: x\n---\nrun: y", "second document"),
         ("run: caf\xe9".encode("latin-1"), "save the file as UTF-8"),
         ("", "has no action"),
+        ("```yaml\nrun: x\n```", "Markdown code fence"),
+        ("description:\u00a0x\nrun: x", "no-break space"),
         ("- run: x", "wants a map"),
         ("run: x\nprompt: y", "second action"),
         ("run: x\nagent: claude", "applies only to a prompt"),
@@ -148,11 +152,17 @@ PIECES = (
 WORDS = st.sampled_from([*PIECES.split(), "\t", "\n", "\n  ", "\n    ", "\r"])
 
 
+@pytest.fixture(scope="module")
+def access(tmp_path_factory):
+    with opened(Store(tmp_path_factory.mktemp("store"))) as access:
+        yield access
+
+
 @settings(max_examples=600)
 @given(st.lists(WORDS, max_size=25).map(lambda words: " ".join(words).encode()) | st.binary(max_size=40))
-def test_any_file_gives_a_workflow_or_a_problem(content):
-    document = parse(content)
-    assert document.problems or document.valid().action
+def test_any_file_gives_a_workflow_or_a_problem(access, content):
+    workflow, problems = validate_sources(access, "a", [("a.yaml", content)])
+    assert problems or workflow.action
 
 
 def test_editors_leftovers_are_ignored(home):
