@@ -1,0 +1,57 @@
+import pytest
+
+from px0.errors import RefusedError
+from px0.history import scope
+from px0.history.changes import recording, save_hand_edits
+from px0.ops import changes
+
+
+def checkpoint(home):
+    return save_hand_edits(home.store, scope.everything(home.store))
+
+
+def test_a_removal_is_undone_with_its_unrecorded_edit_and_its_executable_bit(home):
+    checkpoint(home)
+    handler = home.write("handlers/tidy.sh", "echo tidy\n", 0o755)
+    with recording(home.store, "Remove tidy") as made:
+        handler.unlink()
+    home.px0("changes", "revert", made.change[:6])
+    assert handler.read_text() == "echo tidy\n"
+    assert handler.stat().st_mode & 0o100
+    assert home.json("changes", "list")[0]["message"] == f"Revert {made.change}: Remove tidy"
+
+
+def test_a_revert_saves_what_it_overwrites(home):
+    home.workflow("a", "run: one")
+    first = checkpoint(home).change
+    home.workflow("a", "run: two")
+    second = checkpoint(home).change
+    home.workflow("a", "run: three")
+    with home.access() as access:
+        revert = changes.revert(access, second)
+        assert (home.read("workflows/a.yaml"), revert.edited_since) == ("run: one", ["workflows/a.yaml"])
+        changes.revert(access, revert.id)
+        with pytest.raises(RefusedError):
+            changes.revert(access, first)
+    assert home.read("workflows/a.yaml") == "run: three"
+
+
+def test_secrets_transcripts_and_what_links_lead_to_stay_out(home):
+    home.workflow("a", "run: ls\nenv: {API_TOKEN: written-in-the-file}")
+    home.workflow("a.local", "env_file: handlers/login")
+    for name in ("handlers/login", "handlers/x.env", "brain/ingested/talk.md", "../outside/note.md"):
+        home.write(name, "hidden")
+    home.write("brain/note.md", "mine")
+    (home.path / "tools").symlink_to(home.root / "outside")
+    recorded = checkpoint(home)
+    assert recorded.paths == ["brain/note.md", "config.yaml", "tools", "workflows/a.yaml"]
+    shown = home.px0("changes", "show", recorded.change).stdout
+    assert "+run: ls" in shown
+    assert "written-in-the-file" not in shown
+
+
+def test_a_damaged_history_begins_anew(home):
+    checkpoint(home)
+    home.write(".state/history/refs/heads/main", "1" * 40)
+    assert checkpoint(home).paths == ["config.yaml"]
+    assert "set aside" in home.log()
