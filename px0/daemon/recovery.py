@@ -1,6 +1,7 @@
 """Opening the state, and carrying on from now if it is damaged or lost."""
 
 import os
+import shutil
 import sqlite3
 import time
 from contextlib import closing, suppress
@@ -136,14 +137,13 @@ def _replace(store: Store) -> Database:
     never a backup's old cursors in force.
     """
     now = time.time()
-    draft = Store(store.home, store.state)
-    draft.database = store.state / "restoring.db"
+    draft = Store(store.home, store.state / "restoring")
     aside = Path(f"{store.database}.damaged-{stamp(now)}-{os.urandom(2).hex()}")
     try:
         backup = _copy_last_backup(store, draft.database, now)
         message = _describe(aside if store.database.exists() else None, backup, _pause_once_workflows(store))
         with Database(draft) as db:
-            _start_afresh(db, message, now)
+            _start_afresh(db, *ticks.marked_generation(store), message, now)
         with locked(store.locks / "write"):
             # A link, so that there is no instant without a state, in which another process would create one.
             with suppress(FileNotFoundError):
@@ -154,14 +154,12 @@ def _replace(store: Store) -> Database:
             os.replace(draft.database, store.database)
             (store.state / "generation.checkpointed").unlink(missing_ok=True)
     finally:
-        remove_database(draft.database)
+        shutil.rmtree(draft.state, ignore_errors=True)
     journal.record(store, "state", message)
     return Database(store)
 
 
 def _copy_last_backup(store: Store, draft: Path, now: float) -> Path | None:
-    import shutil
-
     remove_database(draft)
     backup = next(filter(is_sound, backups(store, now)), None)
     if backup:
@@ -182,8 +180,7 @@ def _describe(aside: Path | None, backup: Path | None, paused: list[str]) -> str
     return " ".join(sentences).strip()
 
 
-def _start_afresh(db: Database, message: str, now: float) -> None:
-    generation, boot = ticks.marked_generation(db.store)
+def _start_afresh(db: Database, generation: int, boot: str, message: str, now: float) -> None:
     for table in _SCHEDULING_TABLES:
         db.write(f"DELETE FROM {table}")
     with db.transaction():
