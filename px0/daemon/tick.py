@@ -67,7 +67,7 @@ class Ticker:
     def _reopen_if_replaced(self, thoroughly: bool) -> None:
         with suppress(FileNotFoundError):
             file = os.stat(self.store.database)
-            if file.st_ino == self.db.inode and file.st_size:
+            if file.st_ino == self.db.inode and file.st_size and not recovery.is_overwritten(self.store):
                 if thoroughly:
                     # Cached pages would hide a file that was overwritten in place.
                     self.db.connection.execute("PRAGMA shrink_memory")

@@ -24,6 +24,11 @@ class Database:
     def __init__(self, store: Store, *, durable: bool = True) -> None:
         """`durable=False` spares the disk: a power cut may then undo its last commits, a crash never."""
         self.store = store
+        # Only recovery may replace a lost state: opening an empty file deletes the log of those who have it open.
+        if (store.state / "generation").exists() and not (
+            store.database.exists() and store.database.stat().st_size
+        ):
+            raise sqlite3.OperationalError("it was deleted or emptied")
         self._turn = open_private(store.locks / "write", os.O_RDWR)
         try:
             # Closing any descriptor of the file would drop the locks of this process's other connections.
