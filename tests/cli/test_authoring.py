@@ -95,3 +95,13 @@ def test_the_schema_accepts_every_example_and_no_unknown_key(home):
     usual = home.workflow("a", "run: true\nenv: {A: 1, B: false}\nwhen:\n")
     assert subprocess.call([*check, usual, *Path(__file__).parents[2].glob("workflows_examples/*.yaml")]) == 0
     assert subprocess.call([*check, home.workflow("b", "rnu: x\n")]) == 1
+
+
+def test_new_feeds_problems_back_and_saves_only_on_approval(home):
+    script = "grep -q 'px0 refused it' && echo 'run: date' || echo 'rnu: date'"
+    home.write("agents/fake.yaml", to_yaml({"command": ["sh", "-c", script]}))
+    new = ("workflows", "new", "print the date", "--name", "a", "--agent", "fake")
+    home.px0(*new, expect=5)
+    assert not home.read("workflows/a.yaml")
+    home.px0(*new, "--yes")
+    assert home.read("workflows/a.yaml") == "run: date\n"
