@@ -107,7 +107,9 @@ def agenda(
         for due, workflow_id, zone, verdict in found
     ]
     changes = sorted((at, zone.key, shift) for zone, shifts in zones.items() for at, shift in shifts)
-    return Agenda(iso(now), iso(end), fires, [ClockChange(iso(at), *rest) for at, *rest in changes], left_out)
+    return Agenda(
+        iso(now), iso(end), fires, [ClockChange(iso(at), key, shift) for at, key, shift in changes], left_out
+    )
 
 
 def _entries(access: Access, workflow_ids: Sequence[str]) -> list[Entry]:

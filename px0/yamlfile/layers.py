@@ -83,7 +83,8 @@ class Layers:
 
     def change(self, changes: Mapping[str, Any], private: Collection[str] = ()) -> None:
         """None removes a key from both. A `private` key, or one that the override has, is set there."""
-        own, local = dict(changes), {}
+        own = dict(changes)
+        local: dict[str, Any] = {}
         for key, value in changes.items():
             if value is None:
                 local[key] = None

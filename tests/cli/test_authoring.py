@@ -105,3 +105,27 @@ def test_new_feeds_problems_back_and_saves_only_on_approval(home):
     assert not home.read("workflows/a.yaml")
     home.px0(*new, "--yes")
     assert home.read("workflows/a.yaml") == "run: date\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16-be", "utf-16"])
+def test_an_edit_keeps_the_encoding(home, encoding):
+    bom, path = "\ufeff" * (encoding == "utf-16-be"), home.workflow("a", "")
+    path.write_bytes(f"{bom}run: é # 日本\r\n".encode(encoding))
+    with home.access() as access:
+        editing.change_keys(access, "a", {"timeout": "5m"})
+    assert path.read_bytes() == f"{bom}run: é # 日本\r\ntimeout: 5m\r\n".encode(encoding)
+
+
+def test_a_setting_that_the_override_has_is_changed_there(home):
+    home.write("config.local.yaml", "backups: {keep: 3}\n")
+    assert home.json("config", "set", "backups.keep", "4")["value"] == 4
+    assert home.read("config.local.yaml") == "backups: {keep: 4}\n"
+
+
+def test_the_agenda_marks_hours_and_clock_changes(home):
+    home.workflow(
+        "a", "run: x\ntrigger: {schedule: 30 2 * * *, timezone: Europe/Berlin}\nwhen: {hours: 09:00-17:00}"
+    )
+    fires = home.json("agenda", "--days", 366, "--each", 400)["fires"]
+    assert {fire["skipped"] for fire in fires} == {"hours"}
+    assert sum(fire["clock_change"] for fire in fires) >= 2
