@@ -5,6 +5,7 @@ import sys
 import time
 from datetime import UTC, datetime
 
+from px0.ops import running
 from px0.run.outcome import Result, settle
 from px0.state import cursors, runs
 from px0.state.runs import Status
@@ -18,7 +19,7 @@ WORKFLOWS = {
     "backup": ("Back up documents with restic", "home", 'schedule: "0 */6 * * *"', 310, ""),
     "build-cache": ("Warm the build cache", "work", "every: 3h", 95, "when: {lock_group: heavy}"),
     "cert-check": ("Certificates that expire soon", "ops", 'schedule: "20 */4 * * *"', 3, ""),
-    "inbox-triage": ("Sort new mail, in office hours", "work", 'schedule: "0 * * * *"', 40, "when: {hours: 09:00-18:00}"),
+    "inbox-triage": ("Sort new mail by day", "work", 'schedule: "0 * * * *"', 40, "when: {hours: 09:00-18:00}"),
     "mirror-repos": ("Fetch every repository", "work", "every: 90m", 22, ""),
     "photo-sync": ("Copy photos to the NAS", "home", 'schedule: "30 */2 * * *", catchup: none', 60, ""),
     "pr-digest": ("Digest of my pull requests", "work", 'schedule: "0 8,16 * * *"', 75, ""),
@@ -32,7 +33,9 @@ def add_history(home):
     now, dice = time.time(), random.Random(7)
     machine = Machine(home, datetime.fromtimestamp(now - 50 * HOUR, UTC).isoformat(timespec="seconds"))
     for name, (about, tag, trigger, _, more) in WORKFLOWS.items():
-        machine.workflow(name, f"description: {about}\ntags: [{tag}]\ntrigger: {{{trigger}}}\nrun: 'true'\n{more}\n")
+        machine.workflow(
+            name, f"description: {about}\ntags: [{tag}]\ntrigger: {{{trigger}}}\nrun: 'true'\n{more}\n"
+        )
 
     def outcome(run):
         age = (now - run.due_at) / HOUR
@@ -65,16 +68,16 @@ def add_history(home):
         home.workflow(name, home.read(f"workflows/{name}.yaml").replace("'true'", "sleep 600"))
     home.serve()
     with home.access() as access:
-        from px0.ops import running
-
         running.start(access, "reindex")
-        running.start(access, "build-cache")
+        running.start(access, "build-cache", scheduled=True)
 
 
 if __name__ == "__main__":
     with fresh_home() as store, Served(store) as served, chromium() as browser:
         add_history(store)
-        page = browser.new_page(viewport={"width": 1200, "height": 760}, timezone_id="UTC", device_scale_factor=1.5)
+        page = browser.new_page(
+            viewport={"width": 1200, "height": 760}, timezone_id="UTC", device_scale_factor=1.5
+        )
         page.goto(served.greeting["link"])
         page.wait_for_selector(".lane .track a")
         page.wait_for_selector(".notices")

@@ -28,5 +28,8 @@ class Served:
 
     def api(self, method, path, body=None, expect=None, **query):
         answer = self.stranger.request(method, f"/api/v1{path}", json=body, params=query, headers=self.bearer)
-        assert answer.status_code == expect if expect else answer.is_success, (answer.status_code, answer.text)
+        assert answer.status_code == expect if expect else answer.is_success, (
+            answer.status_code,
+            answer.text,
+        )
         return answer.json()

@@ -10,7 +10,7 @@ import msgspec
 from litestar.datastructures import State
 from litestar.handlers import HTTPRouteHandler
 from litestar.openapi import ResponseSpec
-from litestar.params import Parameter
+from litestar.params import QueryParameter
 
 from px0.ops.access import opened
 from px0.ops.agenda import MAX_DAYS
@@ -18,11 +18,11 @@ from px0.web.api.failures import Failure
 
 T = TypeVar("T")
 
-Limit = Annotated[int, Parameter(ge=1, le=1000, description="How many to a page.")]
-Offset = Annotated[int, Parameter(ge=0, le=1 << 40, description="How many to pass over.")]
-Lines = Annotated[int, Parameter(ge=0, le=1_000_000, description="Only this many of the last lines.")]
-Days = Annotated[int, Parameter(ge=1, le=MAX_DAYS)]
-Tag = Annotated[str | None, Parameter(description="Only workflows with this tag.")]
+Limit = Annotated[int, QueryParameter(ge=1, le=1000, description="How many to a page.")]
+Offset = Annotated[int, QueryParameter(ge=0, le=1 << 40, description="How many to pass over.")]
+Lines = Annotated[int, QueryParameter(ge=0, le=1_000_000, description="Only this many of the last lines.")]
+Days = Annotated[int, QueryParameter(ge=1, le=MAX_DAYS)]
+Tag = Annotated[str | None, QueryParameter(description="Only workflows with this tag.")]
 
 _FAILURES = {
     status: ResponseSpec(Failure, description=description, generate_examples=False)

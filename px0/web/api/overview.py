@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 from litestar import get, post
 from litestar.datastructures import State
-from litestar.params import Parameter
+from litestar.params import QueryParameter
 
 from px0 import __version__
 from px0.ops import agenda, daemon, status, timeline
@@ -15,7 +15,7 @@ from px0.web import credentials
 from px0.web.api.endpoint import Days, Limit, Lines, Offset, Tag, endpoint
 from px0.web.site import Site
 
-StateFilter = Annotated[WorkflowState | None, Parameter(query="state")]
+StateFilter = Annotated[WorkflowState | None, QueryParameter(name="state")]
 
 
 class Server(msgspec.Struct):
@@ -54,7 +54,7 @@ def show_timeline(
     tag: Tag = None,
     search: str | None = None,
     only: StateFilter = None,
-    limit: Annotated[int, Parameter(ge=1, le=100)] = 30,
+    limit: Annotated[int, QueryParameter(ge=1, le=100)] = 30,
     offset: Offset = 0,
 ) -> timeline.Timeline:
     """The fires of the last `hours` and of a third as many to come, gathered into `slots`."""

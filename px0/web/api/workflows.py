@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 from litestar import delete, get, patch, post, put
-from litestar.params import Parameter
+from litestar.params import QueryParameter
 
 from px0.ops import (
     authoring,
@@ -28,7 +28,7 @@ from px0.web.api.endpoint import Limit, Offset, Page, Tag, endpoint, page_of
 from px0.web.api.overview import StateFilter
 from px0.workflow.schema import json_schema
 
-Wait = Annotated[int, Parameter(ge=0, le=60, description="Seconds to wait for the run to end.")]
+Wait = Annotated[int, QueryParameter(ge=0, le=60, description="Seconds to wait for the run to end.")]
 
 
 class Text(msgspec.Struct, forbid_unknown_fields=True):
@@ -124,7 +124,10 @@ def validate_text(access: Access, id: str, data: Text) -> editing.Preview:
 
 @endpoint(get, "/workflows/{id:str}/next")
 def list_next_fires(
-    access: Access, id: str, after: Annotated[str | None, Parameter(query="from")] = None, count: Limit = 5
+    access: Access,
+    id: str,
+    after: Annotated[str | None, QueryParameter(name="from")] = None,
+    count: Limit = 5,
 ) -> list[str]:
     """Strictly after `from`, an ISO time."""
     return workflows.next_fires(access, id, after=after, count=count)

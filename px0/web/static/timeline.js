@@ -7,7 +7,7 @@ import { badge, statePill, WORDS } from "./marks.js";
 import { choices } from "./parts.js";
 
 const SLOT_PIXELS = 10;
-const LABEL_PIXELS = 62;
+const LABEL_PIXELS = 56;
 const RANGES = [[1, "1h"], [6, "6h"], [24, "24h"], [168, "7d"], [720, "30d"]];
 const STEPS_IN_MINUTES = [10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 4320, 10080, 20160];
 
@@ -17,9 +17,8 @@ export const rangeChoices = (hours, choose) => choices("How far back", RANGES, h
 export function timelineView({ alone = false } = {}) {
   const lanes = h("div");
   const tip = h("div.tip", { hidden: true });
-  const ruler = h("div");
-  const measure = h("div.lane", { style: { height: 0, overflow: "hidden" } }, h("div.name"), ruler, h("div.next"));
-  ruler.className = "track";
+  const ruler = h("div.track");
+  const measure = h("div.lane.measure", {}, h("div.name"), ruler, h("div.next"));
   const node = h(alone ? "div.alone" : "div", { onkeydown: stepAlong }, measure, lanes, tip);
   const showTip = ({ target }) => placeTip(tip, target.closest(".track [aria-label]"));
   for (const event of ["pointerover", "focusin"]) node.addEventListener(event, showTip);
@@ -55,7 +54,7 @@ function draw(timeline, pixels) {
   const scale = svg("svg", { class: "track", "aria-hidden": "true" }, labels, present);
   return [
     h("div.lane.axis", {}, h("div.name"), scale, h("div.next", {}, "Next fire")),
-    timeline.lanes.map((lane) => drawLane(lane, timeline.slots, backdrop())),
+    timeline.lanes.map((lane) => drawLane(lane, placesOf(lane.marks, timeline.slots, share, now), timeline.slots, backdrop())),
   ];
 }
 
@@ -79,10 +78,19 @@ function tickLabel(date, x, span) {
   return svg("text", { class: isMidnight && "day", x, y: 18 }, isMidnight ? day : clock(date));
 }
 
-function drawLane({ workflow, marks, continues }, slots, backdrop) {
-  const x = (slot) => percent((slot + 0.5) / slots);
+/** Marks stand at their very times if there is room; in a crowded lane, evenly, on their side of now. */
+function placesOf(marks, slots, share, now) {
+  const exact = marks.map((mark) => share(Date.parse(mark.at)));
+  const hasRoom = exact.every((place, index) => !index || (place - exact[index - 1]) * slots > 0.85);
+  if (hasRoom && marks.every(isSingle)) return exact;
+  return marks.map((mark) => (mark.run ? Math.min : Math.max)((mark.slot + 0.5) / slots, share(now)));
+}
+
+const isSingle = ({ kind, counts }) => Object.keys(counts).length === 1 && counts[kind] === 1;
+
+function drawLane({ workflow, marks, continues }, places, slots, backdrop) {
   const drawMark = (mark, place) => {
-    const at = { x: x(mark.slot), y: "50%" };
+    const at = { x: percent(places[place]), y: "50%" };
     const reach = svg("circle", { class: "reach", cx: at.x, cy: at.y, r: 7 });
     const link = mark.run ? { href: `#${runPath(mark.run)}`, tabindex: place === lastRun ? 0 : -1 } : { role: "img" };
     const attributes = { class: `is-${mark.kind}`, "aria-label": describe(mark), ...link };
@@ -90,7 +98,7 @@ function drawLane({ workflow, marks, continues }, slots, backdrop) {
   };
   const lastRun = marks.findLastIndex((mark) => mark.run);
   const onward = continues && marks.length > 0 && marks.at(-1).slot < slots - 1;
-  const more = onward && svg("line", { class: "more", x1: x(marks.at(-1).slot + 1), x2: "100%", y1: "50%", y2: "50%" });
+  const more = onward && svg("line", { class: "more", x1: percent(places.at(-1) + 1 / slots), x2: "100%", y1: "50%", y2: "50%" });
   const name = [h("span.clip", {}, workflow.id), h("span.clip", {}, workflow.description || workflow.trigger)];
   const next = workflow.state === "active" ? workflow.next_fire && relative(workflow.next_fire) : statePill(workflow.state);
   return h(
@@ -106,8 +114,7 @@ const triggerWord = (trigger) => (trigger === "manual" ? "manual" : "on event");
 
 function describe({ kind, at, detail, counts }) {
   const all = Object.entries(counts);
-  const isAlone = all.length === 1 && all[0][1] === 1;
-  const tally = !isAlone && `Around then: ${all.map(([other, n]) => `${number(n)} ${WORDS[other]}`).join(", ")}`;
+  const tally = !isSingle({ kind, counts }) && `Around then: ${all.map(([other, n]) => `${number(n)} ${WORDS[other]}`).join(", ")}`;
   return [`${capital(WORDS[kind])} · ${moment(at)}`, detail && capital(detail), tally].filter(Boolean).join("\n");
 }
 

@@ -124,7 +124,7 @@ function printedBy(path, run) {
   };
   const choose = async (name) => {
     put(holder, panes[(chosen = name)]);
-    if (name === "log") return;
+    if (name === "log") return panes.log.scrollTo(0, panes.log.scrollHeight);
     const text = await fetchers[name](SHOWN_LINES);
     append(put(panes[name]), text);
   };
@@ -135,7 +135,7 @@ function printedBy(path, run) {
     put(live, !part.finished && badge("running", "Following"));
     if (!part.finished) return true;
     for (const node of Object.values(panes)) node.dataset.empty = "It printed nothing, or retention has removed it.";
-    await choose(chosen);
+    if (chosen !== "log") await choose(chosen);
     return false;
   };
   const download = async () => {

@@ -55,7 +55,7 @@ function daemonCard({ running, pid, version, backend, last_tick }, server, refre
     State: running ? badge("success", "Running") : badge("failed", "Not running"),
     "Last tick": last_tick ? relative(last_tick) : "Never",
     Process: pid && `${pid}, version ${version}`,
-    "Started by": backend ?? ["Hand. To start it at login: ", h("code", {}, "px0 daemon install")],
+    Service: backend ?? ["None; see ", h("code", {}, "px0 daemon install")],
   });
   return card("Daemon", running ? action("Stop", stop, ".little.danger") : action("Start", start, ".little.primary"), h("div.body", {}, known));
 }
@@ -93,6 +93,5 @@ function connections({ calendar }) {
 
 function keyCard() {
   const pair = ([keys, meaning]) => [h("dt", {}, keys.split(" ").map((key) => [h("kbd", {}, key), " "])), h("dd", {}, meaning)];
-  const order = Object.entries(KEYS);
-  return h("div.wide", {}, card("Keys", null, h("div.body", {}, h("dl.facts", {}, order.map(pair)))));
+  return h("div.wide", {}, card("Keys", null, h("div.body", {}, h("dl.facts", {}, Object.entries(KEYS).map(pair)))));
 }

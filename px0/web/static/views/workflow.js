@@ -101,7 +101,7 @@ function scheduleOf({ schedule, trigger, state, next_fires, skips_left }) {
 }
 
 function sourceOf(file, source, local) {
-  return card(file, null, textBlock(source), local !== null && [h("h3", {}, "On this machine"), textBlock(local)]);
+  return card(file, null, textBlock(source.trimEnd()), local !== null && [h("h3", {}, "On this machine"), textBlock(local)]);
 }
 
 function durations(runs) {

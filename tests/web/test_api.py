@@ -1,0 +1,116 @@
+import psutil
+
+from px0.masking import MASK
+from tests.support.home import until
+
+SECRET = "s3cret-0123456789"
+
+
+def test_a_workflow_is_created_run_changed_and_removed(home, served):
+    api = served.api
+    new = {"timing": "daily at 9am", "name": "job", "run": "echo out; echo err >&2"}
+    assert len(api("POST", "/workflows", new, expect=201)["next_fires"]) == 3
+    assert api("POST", "/workflows", new, expect=409)["conflict"]
+    assert api("GET", "/workflows/job/next", count=1, **{"from": "2030-01-01T09:00Z"}) == [
+        "2030-01-02T09:00:00+00:00"
+    ]
+    assert api("POST", "/workflows/job/dry-run")["would_run"] == new["run"]
+
+    run = api("POST", "/workflows/job/run", wait=60)
+    assert run["status"] == "success"
+    assert api("GET", f"/runs/{run['id']}/output")["output"] == "out\n"
+    assert "by hand" in api("GET", f"/runs/{run['id']}/why")["sentences"][0]
+    assert "ended already" in api("POST", f"/runs/{run['id']}/cancel", expect=409)["error"]
+    until(lambda: not psutil.Process(served.process.pid).children(), what="the server to reap its children")
+
+    assert api("POST", "/workflows/job/skip", times=2)["skips_left"] == 2
+    assert api("POST", "/workflows/job/pause")["state"] == "paused"
+    assert [row["id"] for row in api("GET", "/workflows", state="paused")["items"]] == ["job"]
+    assert api("PATCH", "/workflows/job", {"changes": {"timeout": "soon"}}, expect=422)["problems"]
+    api("PATCH", "/workflows/job", {"changes": {"timeout": "5m"}})
+    assert "timeout: 5m" in home.read("workflows/job.yaml")
+    api("POST", f"/changes/{api('GET', '/changes')['items'][0]['id']}/revert")
+    assert "timeout" not in home.read("workflows/job.yaml")
+    api("DELETE", "/workflows/job")
+    api("GET", "/workflows/job", expect=404)
+
+
+def test_agents_reminders_and_housekeeping_are_reachable(home, served):
+    api = served.api
+    api("POST", "/agents", {"name": "echo", "command": ["cat"]}, expect=201)
+    assert api("POST", "/agents/echo/default")["default"]
+    api("DELETE", "/agents/echo", expect=409)
+    assert api("DELETE", "/agents/echo", force=True) == {"file": "agents/echo.yaml"}
+    assert api("POST", "/reminders", {"text": "Stretch", "in": "2h"})["next_fires"]
+    api("POST", "/nightly/run", step="backup")
+    assert [(s["name"], s["status"]) for s in api("GET", "/nightly/report")["steps"]] == [("backup", "ok")]
+
+
+def test_pages_cover_each_list_once(home, served):
+    for name in "abcde":
+        home.workflow(name, "run: 'true'")
+    pages = [served.api("GET", "/workflows", limit=2, offset=offset) for offset in (0, 2, 4)]
+    assert [page["next_offset"] for page in pages] == [2, 4, None]
+    assert "".join(row["id"] for page in pages for row in page["items"]) == "abcde"
+
+    for name in "abcd":
+        served.api("POST", f"/workflows/{name}/run")
+    first = served.api("GET", "/runs", limit=2)
+    last = served.api("GET", "/runs", limit=2, before=first["next_before"])
+    assert "".join(run["workflow"] for run in first["items"] + last["items"]) == "dcba"
+    assert last["next_before"] is None
+
+
+def test_secrets_are_masked_and_no_save_writes_a_mask_or_overwrites_an_unseen_edit(home, served):
+    file = home.workflow("job", f"env:\n  API_TOKEN: {SECRET}\nrun: echo $API_TOKEN\n")
+    served.api("POST", "/workflows/job/run", wait=60)
+    for path in ("/workflows/job", "/runs/job/logs", "/runs/job/output"):
+        text = served.get(f"/api/v1{path}").text
+        assert (SECRET in text, MASK in text) == (False, True)
+
+    shown = served.api("GET", "/workflows/job")
+    edit = {"text": shown["source"] + "timeout: 5m\n", "version": shown["version"]}
+    served.api(
+        "PUT", "/workflows/job", edit | {"text": edit["text"].replace("API_TOKEN:", "OTHER:")}, expect=409
+    )
+    served.api("PUT", "/workflows/job", edit)
+    served.api("PATCH", "/workflows/job", {"changes": {"env.API_TOKEN": MASK}})
+    for stale in (edit, {"text": "run: x"}, {"text": "run: x", "local": True}):
+        assert served.api("PUT", "/workflows/job", stale, expect=409)["conflict"]
+    everything = "".join(path.read_text() for path in file.parent.iterdir())
+    assert (SECRET in everything, MASK in everything, "5m" in everything) == (True, False, True)
+
+
+def test_ids_cannot_leave_the_store(home, served):
+    outside = home.write("outside.yaml", "run: touch ran\n")
+    for name in ("..%2Foutside", "%2E%2E%2Foutside", "..%252Foutside", "a%00b", "x" * 300):
+        for method, tail in (("GET", ""), ("DELETE", ""), ("POST", "/run"), ("PUT", "")):
+            url = f"/api/v1/workflows/{name}{tail}"
+            answer = served.stranger.request(method, url, json={"text": "run: x"}, headers=served.bearer)
+            assert answer.status_code in (404, 422), (method, url, answer.text)
+    served.api("POST", "/workflows", {"timing": "manual", "name": "../made", "run": "x"}, expect=422)
+    assert outside.read_text() == "run: touch ran\n"
+    assert (home.runs(), home.read("made.yaml")) == ([], "")
+
+
+def test_a_followed_log_never_splits_a_character(home, served):
+    home.workflow("job", r"run: printf 'a\n\303'; until test -e go; do sleep 0.05; done; printf '\251\n'")
+    served.api("POST", "/workflows/job/run")
+    first = until(lambda: (part := served.api("GET", "/runs/job/logs"))["log"] and part)
+    home.write("go", "")
+    until(lambda: home.runs(status="success"))
+    rest = served.api("GET", "/runs/job/logs", offset=first["offset"])
+    assert (first["log"] + rest["log"], first["finished"], rest["finished"]) == ("a\né\n", False, True)
+
+
+def test_metrics_count_failures_and_quote_odd_ids(home, served):
+    home.config("notify: {on_failure: none}")
+    home.workflow('o"d\\d', "run: 'false'")
+    served.api("POST", "/workflows/o%22d%5Cd/run", wait=60)
+    assert {
+        "px0_ticking 0",
+        'px0_workflows{state="active"} 1',
+        'px0_runs_last_hour{status="failed"} 1',
+        r'px0_workflow_consecutive_failures{workflow="o\"d\\d"} 1',
+    } <= set(served.get("/metrics").text.splitlines())
+    assert served.stranger.get("/health").json() == {"status": "ok", "ticking": False}
