@@ -23,9 +23,9 @@ def findings(store: Store, config: Config, workflow: Workflow) -> Iterator[Findi
         except Px0Error as error:
             yield "handler", str(error), Severity.ERROR
     if workflow.is_prompt:
-        from px0.actions import prompt_checks
+        from px0.actions.agents import checks as agent_checks
 
-        yield from prompt_checks.findings(store, config, workflow)
+        yield from agent_checks.findings(store, config, workflow)
     yield from _requests(config, workflow)
     yield from _routes(config, workflow)
     yield from _template_files(store, workflow)

@@ -25,7 +25,7 @@ from px0.workflow.secrets import masker_for, url_secrets
 from px0.workflow.templates import is_template
 
 if TYPE_CHECKING:
-    from px0.actions.rendering import Piece
+    from px0.actions.templates.rendering import Piece
 
 MAX_OUTPUT = 16 << 20
 
@@ -105,7 +105,7 @@ class RunContext:
         return self.masker.text(content.decode(errors="replace")).rstrip("\n")
 
     def pieces(self, template: str, **more: Any) -> "list[Piece]":
-        from px0.actions import rendering
+        from px0.actions.templates import rendering
 
         return rendering.pieces(template, self.values | more)
 
@@ -121,14 +121,14 @@ class RunContext:
             return [self.render_data(item) for item in data]
         if not isinstance(data, str) or not is_template(data):
             return data
-        from px0.actions import placing
+        from px0.actions.templates import placing
 
         return placing.as_data(self.pieces(data))
 
     def render_path(self, template: str, folder: Path) -> Path:
         if not is_template(template):
             return folder / os.path.expanduser(template)
-        from px0.actions import placing
+        from px0.actions.templates import placing
 
         return placing.in_path(self.pieces(template), folder)
 

@@ -63,7 +63,7 @@ def _make(context: "RunContext", wanted: Create) -> str:
 
 
 def _content(context: "RunContext", wanted: Create, path: Path, is_workflow: bool) -> str:
-    from px0.actions import placing, placing_yaml
+    from px0.actions.templates import placing, placing_yaml
 
     pieces = context.pieces(read_template(context.store, wanted), **context.render_data(wanted.args))
     suffix = path.suffix.lower()

@@ -12,7 +12,7 @@ def compose(context: RunContext, written: str | Notification | None) -> tuple[Ro
     notification = written if isinstance(written, Notification) else Notification(title=written)
     link = notification.link
     if link and is_template(link):
-        from px0.actions import placing
+        from px0.actions.templates import placing
 
         link = placing.in_url(context.pieces(link))
     title = context.render(notification.title or "").strip() or context.plan["workflow"]

@@ -5,12 +5,12 @@ import signal
 import sys
 from pathlib import Path
 
-from px0.actions import agent_sessions, prompt_text, workbench
-from px0.actions.agent import Agent, Exchange
-from px0.actions.agent_sessions import Conversation
+from px0.actions.agents import prompt_text, sessions, workbench
+from px0.actions.agents.agent import Agent, Exchange
+from px0.actions.agents.profiles import Format
+from px0.actions.agents.sessions import Conversation
 from px0.actions.context import RunContext
 from px0.actions.failure import ActionError
-from px0.actions.profiles import Format
 from px0.errors import Exit, InvalidError, NotFoundError
 from px0.files import make_folder, write_private
 from px0.run.runfiles import Kept
@@ -40,7 +40,7 @@ def perform(context: RunContext) -> int:
     # A timeout signals the agent too. Outliving it lets what it has spent so far be recorded.
     signal.signal(signal.SIGTERM, lambda *_: None)
     exchange = _send(agent, prompt, folder, earlier)
-    if earlier and exchange.failure and agent_sessions.is_gone(exchange.failure + exchange.stderr):
+    if earlier and exchange.failure and sessions.is_gone(exchange.failure + exchange.stderr):
         _log(f"{agent.name} no longer has the session, so a new one begins")
         earlier = None
         exchange = _send(agent, prompt, folder, None)
@@ -60,7 +60,7 @@ def _continues(context: RunContext, agent: Agent) -> bool:
 
 def _conversation_to_continue(context: RunContext, agent: Agent) -> Conversation | None:
     workflow_id = context.plan["workflow"]
-    earlier = agent_sessions.remembered(context.db, workflow_id) if _continues(context, agent) else None
+    earlier = sessions.remembered(context.db, workflow_id) if _continues(context, agent) else None
     if earlier is None or earlier.agent != agent.name:
         return None
     if context.workflow.workbench:

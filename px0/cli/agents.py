@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from px0.actions.profiles import Format
+from px0.actions.agents.profiles import Format
 from px0.cli import output
 from px0.cli.output import Json
 from px0.durations import seconds

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from px0.actions import workbench
+from px0.actions.agents import workbench
 from px0.clock import iso
 from px0.durations import DAY, WEEK, spell
 from px0.errors import Px0Error

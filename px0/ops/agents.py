@@ -9,11 +9,11 @@ from pathlib import Path
 
 import msgspec
 
-from px0.actions import agent_verdict, profiles
-from px0.actions.agent import Agent
-from px0.actions.agent_verdict import Verdict
-from px0.actions.profiles import BuiltIn, Format, Profile
-from px0.actions.prompt_text import UNATTENDED
+from px0.actions.agents import profiles, verdict
+from px0.actions.agents.agent import Agent
+from px0.actions.agents.profiles import BuiltIn, Format, Profile
+from px0.actions.agents.prompt_text import UNATTENDED
+from px0.actions.agents.verdict import Verdict
 from px0.durations import MINUTE
 from px0.errors import ConflictError, InvalidError, Px0Error, RefusedError, UsageError
 from px0.files import write_atomically, write_private
@@ -147,14 +147,14 @@ def judge(
         raise UsageError("the question is empty; ask something that yes or no answers")
     if len(material) > MAX_MATERIAL:
         raise UsageError(f"the input is larger than the limit of {MAX_MATERIAL >> 20} MiB; pass less of it")
-    prompt = agent_verdict.prompt_for(question, material.decode(errors="replace"))
+    prompt = verdict.prompt_for(question, material.decode(errors="replace"))
     answer = _masker(access).text(ask(access, prompt, agent, timeout=timeout))
-    verdict = agent_verdict.read(answer)
-    if verdict is None:
+    ruling = verdict.read(answer)
+    if ruling is None:
         raise Px0Error(f'the agent answered neither yes nor no, but "{" ".join(answer.split())[:200]}"')
-    if not verdict.yes and (path := os.environ.get("PX0_DEFER_FILE")):
-        write_private(path, verdict.reason.encode(errors="replace"))
-    return verdict
+    if not ruling.yes and (path := os.environ.get("PX0_DEFER_FILE")):
+        write_private(path, ruling.reason.encode(errors="replace"))
+    return ruling
 
 
 def _calling_workflow(access: Access) -> Workflow | None:

@@ -10,7 +10,8 @@ from functools import partial
 
 import psutil
 
-from px0.actions import handlers, profiles
+from px0.actions import handlers
+from px0.actions.agents import profiles
 from px0.daemon import presence
 from px0.errors import Px0Error
 from px0.installers.crontab import DEFAULT_PATH

@@ -58,7 +58,7 @@ def list_tools(access: Access) -> list[ToolInfo]:
 def _tools_of(access: Access, name: str, path: Path, masker: "Masker") -> list[ToolInfo]:
     from px0.tools import registry
     from px0.tools.calling import Caller
-    from px0.tools.exchange import Request
+    from px0.tools.protocol import Request
 
     kind = None
     try:

@@ -12,7 +12,7 @@ from px0.process import Captured, capture
 from px0.run import environment
 from px0.store import Store
 from px0.tools import results
-from px0.tools.exchange import MOST_CACHED, Reply, Request, SourceError
+from px0.tools.protocol import MOST_CACHED, Reply, Request, SourceError
 from px0.workflow.model import Watch, Workflow
 from px0.workflow.secrets import read_env_file
 from px0.yamlfile.kinds import argv_of

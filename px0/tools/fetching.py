@@ -13,7 +13,7 @@ from px0 import __version__
 from px0.actions.addresses import is_loopback
 from px0.errors import Px0Error
 from px0.tools import results
-from px0.tools.exchange import Page, Visit
+from px0.tools.protocol import Page, Visit
 
 _TIMEOUT = 30.0
 _MOST_REDIRECTS = 10

@@ -11,10 +11,10 @@ import msgspec
 from px0.durations import MINUTE, spell
 from px0.errors import Px0Error, RefusedError
 from px0.tools import github_access
-from px0.tools.exchange import Visit
 from px0.tools.fetching import StatusError, fetch, origin
 from px0.tools.headers import expanded
 from px0.tools.model import GitHubArgs, IssueArgs, IssueType, ReleaseArgs, SearchArgs, State
+from px0.tools.protocol import Visit
 from px0.yamlfile.kinds import listed
 
 Item = dict[str, Any]

@@ -7,9 +7,9 @@ from typing import Any
 from px0.clock import iso
 from px0.errors import Px0Error
 from px0.process import capture
-from px0.tools.exchange import Visit
 from px0.tools.globs import Glob
 from px0.tools.model import FileArgs, GitArgs
+from px0.tools.protocol import Visit
 
 _COMMIT = {"sha": "%H", "author": "%an", "email": "%ae", "date": "%aI", "subject": "%s"}
 

@@ -14,9 +14,9 @@ from mcp.types import CallToolResult, TextContent, Tool
 
 from px0.errors import NotFoundError, Px0Error, RefusedError, nearest
 from px0.tools import results
-from px0.tools.exchange import Request
 from px0.tools.headers import expanded
 from px0.tools.model import Server
+from px0.tools.protocol import Request
 from px0.yamlfile.kinds import argv_of
 
 

@@ -26,7 +26,7 @@ from px0.state.sources import Source, SupersededError
 from px0.store import Store
 from px0.tools import results, watches
 from px0.tools.calling import Answer, Caller
-from px0.tools.exchange import SourceError
+from px0.tools.protocol import SourceError
 from px0.workflow import catalog, settings
 from px0.workflow.model import Files, Watch, Workflow
 from px0.yamlfile.kinds import listed

@@ -9,10 +9,10 @@ import httpx
 
 from px0.errors import Px0Error
 from px0.tools import results
-from px0.tools.exchange import Visit
 from px0.tools.fetching import fetch
 from px0.tools.headers import expanded
 from px0.tools.model import WebArgs
+from px0.tools.protocol import Visit
 
 
 def get(args: WebArgs, visit: Visit) -> Any:

@@ -12,7 +12,7 @@ import msgspec
 from px0.errors import InvalidError, Px0Error
 from px0.store import Store
 from px0.tools import registry, results
-from px0.tools.exchange import MOST_CACHED, Page, Reply, Request, Visit
+from px0.tools.protocol import MOST_CACHED, Page, Reply, Request, Visit
 
 
 def _run(request: Request, visit: Visit) -> Any:

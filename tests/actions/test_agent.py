@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from px0.actions import agent_replies, agent_verdict, profiles
-from px0.actions.agent import Agent
-from px0.actions.profiles import BUILT_IN, Format
+from px0.actions.agents import profiles, replies, verdict
+from px0.actions.agents.agent import Agent
+from px0.actions.agents.profiles import BUILT_IN, Format
 from px0.errors import InvalidError, NotFoundError, Px0Error
 from px0.workflow.model import Requires, When, Workflow
 from tests.support.agent import StandIn
@@ -115,7 +115,7 @@ def test_a_name_cannot_lead_out_of_the_agents_folder(home):
 
 def test_notices_around_the_json_are_passed_over():
     printed = 'An update is out\n[warn] x\n[{"type": "system"}, {"type": "result", "result": "Hi"}]\nBye'
-    assert agent_replies.read(Format.CLAUDE, printed).answer == "Hi"
+    assert replies.read(Format.CLAUDE, printed).answer == "Hi"
 
 
 _WORDS = st.sampled_from(
@@ -130,7 +130,7 @@ _JSON = st.recursive(
 
 @given(st.sampled_from(list(Format)), st.lists(st.dictionaries(_WORDS, _JSON), max_size=3))
 def test_json_of_any_shape_is_read_without_a_crash(form, events):
-    reply = agent_replies.read(form, "\n".join(map(json.dumps, events)))
+    reply = replies.read(form, "\n".join(map(json.dumps, events)))
     assert isinstance(reply.answer, str | None)
     assert reply.cost is None or reply.cost >= 0
 
@@ -146,11 +146,11 @@ def test_json_of_any_shape_is_read_without_a_crash(form, events):
     ],
 )
 def test_a_plain_verdict_is_read(answer, yes, reason):
-    assert agent_verdict.read(answer) == agent_verdict.Verdict(yes, reason)
+    assert verdict.read(answer) == verdict.Verdict(yes, reason)
 
 
 @pytest.mark.parametrize(
     "answer", ["", "UNSURE", "No idea", "yes and no", "Yes/no", "Not yet", "No-one knows"]
 )
 def test_anything_else_is_no_verdict(answer):
-    assert agent_verdict.read(answer) is None
+    assert verdict.read(answer) is None

@@ -5,7 +5,7 @@ import uuid
 import pytest
 import yaml
 
-from px0.actions import parcel
+from px0.actions.courier import parcel
 from px0.ops.status import overview
 from tests.support.home import until
 from tests.support.sending import NASTY, alerts_to, deliver, log_of, queue_item, sql, titles

@@ -5,8 +5,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from px0.actions import workbench
-from px0.actions.prompt_text import fenced
+from px0.actions.agents import workbench
+from px0.actions.agents.prompt_text import fenced
 from px0.durations import DAY
 from px0.ops.validation import validate
 from tests.support.agent import StandIn

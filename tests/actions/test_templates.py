@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from px0.actions import placing
 from px0.actions.failure import ActionError
-from px0.actions.placing_yaml import in_yaml
-from px0.actions.rendering import pieces
+from px0.actions.templates import placing
+from px0.actions.templates.placing_yaml import in_yaml
+from px0.actions.templates.rendering import pieces
 from px0.workflow.templates import NAMES, mistake_in
 from tests.support.sending import NASTY
 

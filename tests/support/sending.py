@@ -3,7 +3,7 @@
 import json
 import time
 
-from px0.actions.courier import Courier
+from px0.actions.courier.trips import Courier
 from px0.ops import runs as records
 from px0.state import deliveries
 

@@ -5,9 +5,9 @@ import pytest
 
 from px0.errors import Px0Error, RefusedError
 from px0.tools import github
-from px0.tools.exchange import Visit
 from px0.tools.github_access import token_for
 from px0.tools.model import IssueArgs, IssueType, ReleaseArgs, SearchArgs
+from px0.tools.protocol import Visit
 from tests.support.servers import Recorder
 
 TOKEN = "ghp_0123456789abcdef"

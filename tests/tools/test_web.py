@@ -4,8 +4,8 @@ import pytest
 
 from px0.errors import Px0Error
 from px0.tools import web
-from px0.tools.exchange import Visit
 from px0.tools.model import WebArgs
+from px0.tools.protocol import Visit
 from tests.support.servers import Recorder
 
 

@@ -2,8 +2,8 @@
 
 import msgspec
 
+from px0.actions.courier.outbox import COMMANDS
 from px0.actions.message import Message, Route
-from px0.actions.outbox import COMMANDS
 from px0.run.runfiles import Report
 from px0.state.deliveries import Kind
 from px0.state.runs import Plan

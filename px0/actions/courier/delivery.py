@@ -6,10 +6,11 @@ import traceback
 import msgspec
 
 from px0 import journal
-from px0.actions import channels, hooks
+from px0.actions import channels
 from px0.actions.context import in_every_spelling
+from px0.actions.courier import hooks
+from px0.actions.courier.parcel import Parcel, Receipt
 from px0.actions.failure import report_of
-from px0.actions.parcel import Parcel, Receipt
 from px0.errors import Px0Error
 from px0.state.database import Database
 from px0.store import Store

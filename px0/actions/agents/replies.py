@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from px0.actions.profiles import Format
+from px0.actions.agents.profiles import Format
 
 Event = dict[str, Any]
 

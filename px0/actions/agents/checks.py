@@ -23,7 +23,7 @@ def findings(store: Store, config: Config, workflow: Workflow) -> Iterator[Findi
 
 
 def _of_file(store: Store, workflow: Workflow) -> Iterator[Finding]:
-    from px0.actions.prompt_text import template_of
+    from px0.actions.agents.prompt_text import template_of
 
     if not workflow.prompt_file:
         return
@@ -39,7 +39,7 @@ def _of_file(store: Store, workflow: Workflow) -> Iterator[Finding]:
 def _of_agent(store: Store, config: Config, workflow: Workflow) -> Iterator[Finding]:
     import shutil
 
-    from px0.actions import profiles
+    from px0.actions.agents import profiles
     from px0.run import environment
 
     name = workflow.agent or config.agents.default

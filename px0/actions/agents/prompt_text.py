@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
-from px0.actions import workbench
+from px0.actions.agents import workbench
 from px0.errors import InvalidError
 from px0.state.runs import Cause
 from px0.store import Store

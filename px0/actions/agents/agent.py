@@ -9,9 +9,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from px0.actions import agent_replies, profiles
-from px0.actions.agent_replies import Reply
-from px0.actions.profiles import BuiltIn, Format
+from px0.actions.agents import profiles, replies
+from px0.actions.agents.profiles import BuiltIn, Format
+from px0.actions.agents.replies import Reply
 from px0.durations import spell
 from px0.errors import NotFoundError, Px0Error
 from px0.files import make_folder
@@ -142,7 +142,7 @@ class Agent:
                 on_stderr(chunk)
 
         ending = child.wait(keep_stdout, keep_stderr, timeout=timeout)
-        reply = agent_replies.read(self.profile.format, stdout.decode(errors="replace"))
+        reply = replies.read(self.profile.format, stdout.decode(errors="replace"))
         complaint = stderr.decode(errors="replace")
         if ending is Ending.TIMED_OUT:
             failure: str | None = f"did not answer within {spell(timeout or 0)}"
@@ -159,7 +159,7 @@ def _filled(argv: Sequence[str], values: Mapping[str, str]) -> list[str]:
 
 def _failure(form: Format, reply: Reply, exit_code: int, stderr: str) -> str | None:
     # An agent that fails early may put its JSON on standard error.
-    error = reply.error or (agent_replies.read(form, stderr).error if exit_code else None)
+    error = reply.error or (replies.read(form, stderr).error if exit_code else None)
     if exit_code:
         last_lines = (stderr.strip() or (reply.answer or "").strip()).splitlines()[-1:]
         return ": ".join([describe_exit(exit_code), *map(_shortened, [error] if error else last_lines)])

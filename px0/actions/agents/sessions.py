@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from px0.actions.profiles import Format
+from px0.actions.agents.profiles import Format
 from px0.state.database import Database
 from px0.state.memory import recall
 

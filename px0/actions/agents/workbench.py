@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from px0.actions import agent_sessions
+from px0.actions.agents import sessions
 from px0.durations import seconds
 from px0.errors import Px0Error
 from px0.files import make_folder
@@ -86,7 +86,7 @@ def expired(store: Store, now: float) -> list[Path]:
 def _expired_of(db: Database, workflow_id: str, now: float) -> Iterator[Path]:
     entry = catalog.get(db, workflow_id)
     workflow = (entry and entry.workflow) or Workflow()
-    conversation = agent_sessions.remembered(db, workflow_id)
+    conversation = sessions.remembered(db, workflow_id)
     continues = entry and entry.file and workflow.session is Session.CONTINUE
     needed = (
         conversation and (continues or runs.open_runs_of(db, workflow_id)) and Path(conversation.folder).name

@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from px0.actions.prompt_text import fenced
+from px0.actions.agents.prompt_text import fenced
 
 # "No idea" and "yes and no" start like answers, so the word must stand apart from what follows.
 _ANSWER = re.compile(

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from px0.actions import channels, create, notify
 from px0.actions.context import RunContext
+from px0.actions.courier.parcel import hook_timeout
 from px0.actions.failure import ActionError, report_of
-from px0.actions.parcel import hook_timeout
 from px0.durations import spell
 from px0.errors import Px0Error
 from px0.files import make_folder, open_private, write_private

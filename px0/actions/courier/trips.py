@@ -1,4 +1,4 @@
-"""Sees to the alerts, hooks and pings that are due: those of one run if it is given, or else all.
+"""Taking each delivery that is due on its way, and recording what became of it.
 
 Each delivery is a process with a time limit. Nothing here waits for a retry: the tick starts another courier.
 """
@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from px0 import chores, journal
-from px0.actions import bursts, outbox
-from px0.actions.lanes import Lane, sort_into_lanes
+from px0 import journal
+from px0.actions.courier import bursts, outbox
+from px0.actions.courier.lanes import Lane, sort_into_lanes
+from px0.actions.courier.outbox import Delivery
+from px0.actions.courier.parcel import Parcel, Receipt
 from px0.actions.message import Message, Route
-from px0.actions.outbox import Delivery
-from px0.actions.parcel import Parcel, Receipt
 from px0.durations import spell
 from px0.errors import Px0Error
 from px0.process import capture
@@ -139,7 +139,9 @@ def _subject(delivery: Delivery, title: str, route: Route | None) -> str:
 def _hand_over(store: Store, parcel: Parcel) -> Receipt:
     try:
         answer = capture(
-            store.command("px0.actions.delivery"), stdin=msgspec.json.encode(parcel), timeout=parcel.timeout
+            store.command("px0.actions.courier.delivery"),
+            stdin=msgspec.json.encode(parcel),
+            timeout=parcel.timeout,
         )
     except Px0Error as error:
         return Receipt({"error": str(error)})
@@ -147,12 +149,3 @@ def _hand_over(store: Store, parcel: Parcel) -> Receipt:
         return msgspec.json.decode(answer.stdout.splitlines()[-1], type=Receipt)
     # Its standard error is not masked, so it is not passed on.
     return Receipt({"error": f"it {answer._replace(stderr='').failure or 'gave no answer'}"})
-
-
-def _work(store: Store, arguments: list[str]) -> None:
-    with Database(store) as db:
-        Courier(db, arguments[0] if arguments else None).work()
-
-
-if __name__ == "__main__":
-    chores.main("courier", _work)

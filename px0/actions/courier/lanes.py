@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from px0.actions.channels import alert_route
+from px0.actions.courier.outbox import Delivery
 from px0.actions.message import Route
-from px0.actions.outbox import Delivery
 from px0.config import Config
 from px0.locks import try_lock
 from px0.state.database import Database

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from px0.actions.rendering import Origin, Piece, as_json, percent_encoded
+from px0.actions.templates.rendering import Origin, Piece, as_json, percent_encoded
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import yaml
 
 from px0.actions.failure import ActionError
-from px0.actions.placing import on_one_line
-from px0.actions.rendering import Origin, Piece, as_json
+from px0.actions.templates.placing import on_one_line
+from px0.actions.templates.rendering import Origin, Piece, as_json
 
 Keys = tuple[str, ...]
 _INERT = re.compile(r"[\w@+=:,.-]*")

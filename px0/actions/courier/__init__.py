@@ -1,0 +1,1 @@
+"""Delivering what follows a run: alerts, hooks and pings."""

@@ -1,0 +1,1 @@
+"""Filling in templates so that each value stays a value."""
