@@ -1,4 +1,4 @@
-"""The releases on a package index that the user has named."""
+"""The releases on a package index."""
 
 import hashlib
 import platform
@@ -22,34 +22,34 @@ _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 _SIMPLE_JSON = "application/vnd.pypi.simple.v1+json"
 
 
+class _NotServedError(Px0Error):
+    """The index can be reached, but does not serve this URL."""
+
+
 class IndexOrigin:
-    """A URL that ends in `simple` is asked as installers do; any other by PyPI's JSON API."""
+    """Its URL is the site's root, or that of either API. It need offer only one of them."""
 
     def __init__(self, url: str) -> None:
         self.url = url.rstrip("/")
 
     def releases(self) -> list[Release]:
-        try:
-            return list(self._by_simple_api() if self.url.endswith("simple") else self._by_json_api())
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise Px0Error(without_login(f"{self.url} does not answer as a package index does")) from None
-
-    def _by_json_api(self) -> Iterator[Release]:
-        page = self._get(f"{self.url.removesuffix('/pypi')}/pypi/{DISTRIBUTION}/json")
-        project = page.json()
-        latest = project["info"]["version"]
-        files = [file for listed in project.get("releases", {}).values() for file in listed]
-        files += project.get("urls", [])
-        if not files:
-            yield Release(Version(latest), "")
-        for file in files:
-            yield from _usable(page, file, file.get("digests", {}), file.get("requires_python"))
-
-    def _by_simple_api(self) -> Iterator[Release]:
-        page = self._get(f"{self.url}/{DISTRIBUTION}/", accept=f"{_SIMPLE_JSON}, text/html;q=0.1")
-        is_json = "json" in page.headers.get("content-type", "")
-        for file in page.json()["files"] if is_json else _links(page.text):
-            yield from _usable(page, file, file.get("hashes", {}), file.get("requires-python"))
+        root = re.sub(r"(?<!/)/(pypi|\+?simple)$", "", self.url)
+        by_json, as_given = (_by_json_api, f"{root}/pypi"), (_by_simple_api, self.url)
+        is_simple = self.url != root and self.url.endswith("simple")
+        ways = [as_given, by_json] if is_simple else [by_json, (_by_simple_api, f"{root}/simple"), as_given]
+        refusals = []
+        for ask, url in ways:
+            try:
+                if found := list(ask(url)):
+                    return found
+            except _NotServedError as error:
+                refusals.append(str(error))
+            except (ValueError, KeyError, TypeError, AttributeError):
+                continue
+        cause = f" ({refusals[0]})" if refusals else ""
+        raise Px0Error(
+            without_login(f"{self.url} lists no usable release of px0{cause}; check `update.index_url`")
+        )
 
     def fetch(self, release: Release, folder: str) -> str:
         """Downloaded here, as an installer given the index could also look the name up on a public one."""
@@ -58,7 +58,7 @@ class IndexOrigin:
         url = httpx.URL(release.url)
         if any(u.scheme != "https" and not _LOOPBACK.fullmatch(u.host) for u in (url, httpx.URL(self.url))):
             raise RefusedError("px0 installs no code over plain http://; set `update.index_url` to https://")
-        content = self._get(release.url, follow=True).content
+        content = _get(release.url, follow=True).content
         if release.sha256 and hashlib.sha256(content).hexdigest() != release.sha256.lower():
             raise RefusedError(
                 f"{_file_name(url)} does not match the index's checksum; nothing was installed"
@@ -67,15 +67,34 @@ class IndexOrigin:
         path.write_bytes(content)
         return path.as_uri()
 
-    def _get(self, url: str, accept: str = "*/*", *, follow: bool = False) -> httpx.Response:
-        # No redirect of a listing is followed: private indexes send names that they lack to the public one.
-        try:
-            answer = httpx.get(url, headers={"Accept": accept}, timeout=30, follow_redirects=follow)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Px0Error(without_login(f"cannot reach {url}: {error}")) from None
-        if not answer.is_success:
-            raise Px0Error(without_login(f"{url} answers {answer.status_code}; check `update.index_url`"))
-        return answer
+
+def _by_json_api(url: str) -> Iterator[Release]:
+    page = _get(f"{url}/{DISTRIBUTION}/json")
+    project = page.json()
+    listed = [*project.get("releases", {}).values(), project.get("urls", [])]
+    files = [file for files in listed for file in files if "url" in file]
+    if not files:
+        yield Release(Version(project["info"]["version"]), "")
+    for file in files:
+        yield from _usable(page, file, file.get("digests", {}), file.get("requires_python"))
+
+
+def _by_simple_api(url: str) -> Iterator[Release]:
+    page = _get(f"{url}/{DISTRIBUTION}/", accept=f"{_SIMPLE_JSON}, text/html;q=0.1")
+    is_json = "json" in page.headers.get("content-type", "")
+    for file in page.json()["files"] if is_json else _links(page.text):
+        yield from _usable(page, file, file.get("hashes", {}), file.get("requires-python"))
+
+
+def _get(url: str, accept: str = "*/*", *, follow: bool = False) -> httpx.Response:
+    # No redirect of a listing is followed: private indexes send names that they lack to the public one.
+    try:
+        answer = httpx.get(url, headers={"Accept": accept}, timeout=30, follow_redirects=follow)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise Px0Error(without_login(f"cannot reach {url}: {error}")) from None
+    if not answer.is_success:
+        raise _NotServedError(without_login(f"{url} answers {answer.status_code}"))
+    return answer
 
 
 def _file_name(url: httpx.URL) -> str:

@@ -35,7 +35,8 @@ def update(access: Access, *, check_only: bool = False) -> Update:
     origin = releases.origin_of(load_config(store))
     if origin is None:
         raise RefusedError(
-            f"there is no place to update from: {releases.NO_ORIGIN}; install the newer px0 the way you did this one"
+            f"there is no place to update from: {releases.NO_ORIGIN}; "
+            "set it, or install the newer px0 the way you did this one"
         )
     newer = update_check.look(access.db, origin, time.time())
     if newer is None:
