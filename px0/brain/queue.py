@@ -10,11 +10,12 @@ from px0.brain import addresses, fetching, index, jobs, library, vault
 from px0.brain.fetching import Document, Listing, Reader
 from px0.brain.jobs import Entry, Job, JobState
 from px0.config import Config
+from px0.durations import MINUTE
 from px0.errors import Px0Error
 from px0.locks import locked
 from px0.store import Store
 
-TIME_BUDGET = 100 * 60
+TIME_BUDGET = 50 * MINUTE
 """No fetch starts after this long, so the step ends before its timeout; the rest waits a night."""
 
 

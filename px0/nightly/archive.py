@@ -4,11 +4,12 @@ import os
 from itertools import count as numbers_from
 from pathlib import Path
 
-from px0.durations import HOUR
+from px0.durations import HOUR, MINUTE
 from px0.errors import ConflictError, NotFoundError, Px0Error, nearest
 from px0.files import make_folder, write_atomically
 from px0.history.changes import recording
 from px0.nightly.step import Night, Outcome, some_of
+from px0.process import capture
 from px0.state import cursors
 from px0.state.database import Database
 from px0.store import Store
@@ -43,20 +44,15 @@ def run(night: Night) -> Outcome:
 
 
 def _tracked_by_git(workflows: Path) -> set[str]:
-    """The names in the folder that a repository of the user's tracks. It is only read."""
-    from dulwich.errors import NotGitRepository
-    from dulwich.repo import Repo
-
+    """The names in the folder that a repository of the user's tracks. Only git reads every kind of index."""
     place = workflows.resolve()
-    try:
-        repository = Repo.discover(place)
-    except NotGitRepository:
+    if not any((above / ".git").exists() for above in (place, *place.parents)):
         return set()
-    with repository:
-        paths = [] if repository.bare else list(repository.open_index())
-        return {
-            path.name for name in paths if (path := Path(repository.path, os.fsdecode(name))).parent == place
-        }
+    answer = capture(["git", "ls-files", "-z"], timeout=MINUTE, cwd=place)
+    if answer.failure:
+        cause = answer.stderr.strip().partition("\n")[0] or answer.failure
+        raise Px0Error(f"nothing was archived, as git cannot say what it tracks in {place}: {cause}")
+    return set(os.fsdecode(answer.stdout).split("\0"))
 
 
 def _is_kept_elsewhere(store: Store, workflow_id: str, tracked: set[str]) -> bool:

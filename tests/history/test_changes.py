@@ -1,7 +1,7 @@
 import pytest
 
 from px0.errors import RefusedError
-from px0.history import scope
+from px0.history import scope, snapshot
 from px0.history.changes import recording, save_hand_edits
 from px0.ops import changes
 
@@ -55,3 +55,23 @@ def test_a_damaged_history_begins_anew(home):
     home.write(".state/history/refs/heads/main", "1" * 40)
     assert checkpoint(home).paths == ["config.yaml"]
     assert "set aside" in home.log()
+
+
+def test_workflows_rm_is_undone_by_a_revert(home):
+    home.workflow("a", "# never recorded\nrun: echo a\n")
+    home.px0("workflows", "rm", "a", "--force")
+    assert not home.read("workflows/a.yaml")
+    home.px0("changes", "revert", home.json("changes", "list", "--workflow", "a")[0]["id"])
+    assert home.read("workflows/a.yaml") == "# never recorded\nrun: echo a\n"
+
+
+def test_recording_one_edit_among_many_workflows_reads_only_that_file(home, monkeypatch):
+    for number in range(300):
+        home.workflow(f"w{number}", f"run: echo {number}")
+    monkeypatch.setattr(snapshot, "_SETTLED_AFTER", 0)
+    checkpoint(home)
+    read, real = [], scope.env_files_named
+    monkeypatch.setattr(scope, "env_files_named", lambda store, text: read.append(text) or real(store, text))
+    with recording(home.store, "Edit w7") as made:
+        home.workflow("w7", "run: edited")
+    assert (bool(made.change), read) == (True, [b"run: edited"])

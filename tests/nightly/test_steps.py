@@ -1,10 +1,16 @@
+import os
+import sqlite3
+import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
+from px0.brain import fetching, queue
 from px0.durations import DAY
-from px0.nightly import archive, retention, runner
+from px0.errors import Px0Error
+from px0.nightly import archive, backup, retention, runner
 from px0.nightly.step import Mode, Night
 from px0.ops import nightly
 from px0.state import runs
@@ -79,3 +85,59 @@ def test_a_completed_workflow_is_archived_and_comes_back_without_firing(home):
     home.tick()
     assert night(home, archive, 1) == "archived nothing"
     assert home.lines("fired") == ["x"]
+
+
+def test_the_queue_stops_draining_before_its_step_times_out():
+    assert runner.TIMEOUTS["ingest"] > queue.TIME_BUDGET + fetching.TIME_LIMIT
+
+
+def test_a_workbench_goes_with_its_read_only_folders_but_not_what_its_links_lead_to(home):
+    outside = home.write("../outside/folder/keep.txt", "mine").parent
+    outside.chmod(0o555)
+    bench = home.write(".state/workbenches/a/0123456789ab/cache/module/file", "", 0o400).parents[2]
+    (bench / "cache/module/link").symlink_to(outside)
+    (bench.parent / "ba9876543210").symlink_to(outside)
+    (home.store.workbenches / "b").symlink_to(outside.parent)
+    for folder, mode in ((bench / "cache/module", 0o500), (bench / "cache", 0), (bench, 0o500)):
+        folder.chmod(mode)
+    assert night(home, retention, 0) == "removed nothing"
+    assert night(home, retention, 30, Mode.DRY_RUN) == "would remove 2 workbenches"
+    assert night(home, retention, 30) == "removed 2 workbenches"
+    assert not os.listdir(bench.parent)
+    assert (os.listdir(outside), outside.stat().st_mode & 0o777) == (["keep.txt"], 0o555)
+
+
+@pytest.mark.parametrize("options", ["", "--separate-git-dir=../elsewhere", ".."])
+def test_what_git_tracks_is_not_archived(home, options):
+    for name in ("tracked", "loose"):
+        home.workflow(name, "trigger: {on_start: true, once: true}\nrun: 'true'")
+    for command in (f"init {options}", "add workflows/tracked.yaml", "update-index --split-index"):
+        subprocess.run(["git", *command.split()], cwd=home.path, check=True, capture_output=True)
+    home.tick()
+    assert night(home, archive, 3) == "archived loose; left in place, as links or tracked by git: tracked"
+
+
+def test_backups_rotate_and_leave_other_files_alone(home):
+    home.config("backups: {keep: 2}")
+    mine = home.write(".state/backups/state-mine.db", "")
+    written = [night(home, backup, days).split()[1] for days in range(4)]
+    assert sorted(os.listdir(mine.parent)) == [*written[2:], mine.name]
+
+
+def test_damage_that_no_tick_reads_is_found_and_mended_from_the_last_sound_backup(home):
+    home.workflow("a", "run: 'true'")
+    home.px0("workflows", "run", "a")
+    sound, spoilt = (home.store.backups / night(home, backup, days).split()[1] for days in (-2, -1))
+    spoilt.write_bytes(spoilt.read_bytes()[:8192])
+    with closing(sqlite3.connect(home.store.database)) as db:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        page, size = db.execute(
+            "SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = 'versions'"
+        ).fetchone()
+    with home.store.database.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"\xff" * size)
+    with pytest.raises(Px0Error, match=f"restored from .*{sound.name}"):
+        night(home, backup, 0)
+    assert [run.status for run in home.runs()] == ["success"]
+    assert night(home, backup, 0).startswith("wrote")
