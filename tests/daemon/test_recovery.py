@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.support.home import until
+from tests.support.home import Home, until
 
 HARMS = {
     "deleted": lambda store: store.database.unlink(),
@@ -13,16 +13,14 @@ HARMS = {
 }
 
 
-@pytest.mark.parametrize(
-    ("harm", "is_up"),
-    [(harm, False) for harm in HARMS if harm != "folder"] + [(harm, True) for harm in HARMS],
-)
-def test_a_lost_state_is_reported_once_and_no_fire_repeats(home, harm, is_up):
+def suffer(home, harm, is_up):
+    """Yields each thing that it has to wait for."""
     home.workflow("beat", "trigger: {every: 1s}\noverlap: allow\nrun: echo $PX0_DUE_AT >> beats; sleep 1")
     home.workflow("one", "trigger: {every: 1s, once: true}\nrun: echo x >> ones")
+    home.without_nightly()
     home.px0("nightly", "run", "--step", "backup")
     home.serve()
-    until(lambda: home.runs("one", "success") and len(home.lines("beats")) >= 2)
+    yield lambda: home.runs("one", "success") and len(home.lines("beats")) >= 2
     with home.access() as access:
         access.db.rows("PRAGMA wal_checkpoint(FULL)")
     home.runs()
@@ -31,9 +29,22 @@ def test_a_lost_state_is_reported_once_and_no_fire_repeats(home, harm, is_up):
     HARMS[harm](home.store)
     if not is_up:
         home.serve()
-    until(lambda: "Fires carry on" in home.log())
+    yield lambda: "Fires carry on" in home.log()
     before = len(home.lines("beats"))
-    until(lambda: len(home.lines("beats")) >= before + 2)
-    assert len(set(beats := home.lines("beats"))) == len(beats)
-    assert home.lines("ones") == ["x"]
-    assert home.log().count("Fires carry on") == 1
+    yield lambda: len(home.lines("beats")) >= before + 2
+    assert len(set(beats := home.lines("beats"))) == len(beats), harm
+    assert home.lines("ones") == ["x"], harm
+    assert home.log().count("Fires carry on") == 1, harm
+
+
+@pytest.mark.parametrize("is_up", [False, True])
+def test_a_lost_state_is_reported_once_and_no_fire_repeats(home, request, is_up):
+    """A store for each harm, side by side, as most of the time goes on waiting for fires."""
+    stories = {}
+    for harm in [harm for harm in HARMS if is_up or harm != "folder"]:
+        victim = Home(home.root / harm)
+        request.addfinalizer(victim.close)
+        stories[harm] = suffer(victim, harm, is_up)
+    while waits := {harm: wait for harm, story in stories.items() if (wait := next(story, None))}:
+        for harm, wait in waits.items():
+            until(wait, what=f"{wait} after the harm {harm!r}")
