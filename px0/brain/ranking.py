@@ -7,7 +7,7 @@ from px0.brain import words
 
 MOST_SCORED = 6000
 """Scoring is what costs. Of more matches than this, the likeliest are scored."""
-_SAMPLE = 1000
+_SAMPLE = 400
 _MOST_WORDS = 64
 _MOST_TERMS = 12
 _MOST_COMMON_TERMS = 4
@@ -62,7 +62,12 @@ def _with_some(db: sqlite3.Connection, matches: dict[str, int], count: int) -> S
 
 def _scored(db: sqlite3.Connection, query: str, count: int, among: dict[str, int]) -> Scored:
     """With `among`, only so many of the newest matches of each of those queries are scored."""
-    # The + keeps SQLite from starting the search, with its statistics, anew for each row.
-    only = f"WHERE +rowid IN ({' UNION ALL '.join([_NEWEST] * len(among))})" if among else ""
-    sql = f"SELECT rowid, {_SCORE} FROM words(?) {only} ORDER BY 2 DESC, 1 LIMIT ?"
-    return db.execute(sql, (query, *chain.from_iterable(among.items()), count)).fetchall()
+    sql = f"SELECT rowid, {_SCORE} FROM words(?)"
+    if among:
+        # The + keeps SQLite from starting the search, with its statistics, anew for each row.
+        sql = (
+            f"WITH chosen (id) AS MATERIALIZED ({' UNION ALL '.join([_NEWEST] * len(among))}) {sql}"
+            " WHERE rowid >= (SELECT min(id) FROM chosen) AND +rowid IN chosen"
+        )
+    parameters = (*chain.from_iterable(among.items()), query, count)
+    return db.execute(f"{sql} ORDER BY 2 DESC, 1 LIMIT ?", parameters).fetchall()
