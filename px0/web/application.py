@@ -10,6 +10,7 @@ from litestar.exceptions import NotAuthorizedException
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
+from litestar.params import FromQuery, JSONBody
 from litestar.static_files import create_static_files_router
 
 from px0 import __version__
@@ -40,7 +41,7 @@ def page() -> bytes:
 
 
 @post("/session", include_in_schema=False, sync_to_thread=True)
-def sign_in(state: State, data: Code) -> dict[str, str]:
+def sign_in(state: State, data: JSONBody[Code]) -> dict[str, str]:
     site: Site = state.site
     if not credentials.redeem(site.store, data.code):
         raise NotAuthorizedException("This link has been used, or has expired.")
@@ -60,7 +61,9 @@ def prometheus_metrics(access: Access) -> str:
 
 
 @endpoint(get, "/calendar.ics", media_type="text/calendar")
-def calendar_feed(access: Access, days: Days = 30, tag: Tag = None, workflow: list[str] | None = None) -> str:
+def calendar_feed(
+    access: Access, days: Days = 30, tag: Tag = None, workflow: FromQuery[list[str] | None] = None
+) -> str:
     """Coming fires as iCalendar. It also takes the calendar's own token, as `?token=`."""
     return ical.calendar(access, days=days, tag=tag, workflows=workflow or ()).ical
 

@@ -46,7 +46,7 @@ async def _serve(site: Site, ready: Callable[[], object], until_end_of: int | No
             proxy_headers=False,
             timeout_graceful_shutdown=3,
         )
-        server = _Server(config)
+        server = _Server(config, site)
         if until_end_of is not None:
 
             def end() -> None:
@@ -59,7 +59,14 @@ async def _serve(site: Site, ready: Callable[[], object], until_end_of: int | No
 
 
 class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, site: Site) -> None:
+        super().__init__(config)
+        self.site = site
+
     async def on_tick(self, counter: int) -> bool:
+        if counter % 20 == 0:
+            # The server that commands found until now may have ended.
+            self.site.announce()
         # Reaps the children that operations started and let go of. A waitpid(-1) would also take the
         # exit status of one that another thread is waiting for.
         subprocess._cleanup()  # type: ignore[attr-defined]

@@ -5,11 +5,13 @@ import sys
 import time
 from datetime import UTC, datetime
 
-from px0.ops import running
+from px0.clock import iso
+from px0.ops import editing, running
 from px0.run.outcome import Result, settle
 from px0.state import cursors, runs
 from px0.state.runs import Status
 from tests.bench.stores import fresh_home
+from tests.support.home import until
 from tests.support.simulation import Machine
 from tests.web.browsing import chromium
 from tests.web.serving import Served
@@ -23,7 +25,7 @@ WORKFLOWS = {
     "mirror-repos": ("Fetch every repository", "work", "every: 90m", 22, ""),
     "photo-sync": ("Copy photos to the NAS", "home", 'schedule: "30 */2 * * *", catchup: none', 60, ""),
     "pr-digest": ("Digest of my pull requests", "work", 'schedule: "0 8,16 * * *"', 75, ""),
-    "reindex": ("Rebuild the search index", "ops", "every: 5h", 400, "when: {lock_group: heavy}"),
+    "reindex": ("Rebuild the search index", "ops", "every: 7h", 400, "when: {lock_group: heavy}"),
     "uptime": ("Is the site up?", "ops", 'schedule: "*/5 * * * *"', 0.4, ""),
 }  # fmt: skip
 
@@ -47,7 +49,7 @@ def add_history(home):
             return Result(Status.TIMEOUT, "timed out after 30s")
         return Result(Status.SUCCESS, None)
 
-    def serve(until):
+    def serve(end):
         while True:
             while started := machine.tick(rescan=not machine.started):
                 for run in started:
@@ -56,7 +58,7 @@ def add_history(home):
                     with machine.db.transaction():
                         settle(machine.db, record, plan, outcome(record), min(now, machine.now + took))
                 machine.kill_supervisors()
-            if (due := cursors.next_due(machine.db)) > until:
+            if (due := cursors.next_due(machine.db)) > end:
                 return
             machine.idle(max(1, due - machine.now))
 
@@ -64,19 +66,25 @@ def add_history(home):
         serve(awake_until)
         machine.sleep(asleep_for)
     machine.db.close()
-    for name in ("reindex", "build-cache"):
-        home.workflow(name, home.read(f"workflows/{name}.yaml").replace("'true'", "sleep 600"))
+    home.workflow("reindex", home.read("workflows/reindex.yaml").replace("'true'", "sleep 600"))
     home.serve()
     with home.access() as access:
         running.start(access, "reindex")
-        running.start(access, "build-cache", scheduled=True)
+        soon = {"trigger.at": iso(time.time() + 2)}
+        editing.change_keys(access, "build-cache", soon)
+    until(lambda: home.runs("build-cache", Status.PENDING))
+    with home.access() as access:
+        for name, age in (("reindex", 0.9 * HOUR), ("build-cache", 0.6 * HOUR)):
+            access.db.write(
+                "UPDATE runs SET due_at = ?1, claimed_at = ?1 WHERE open AND workflow = ?2", now - age, name
+            )
 
 
 if __name__ == "__main__":
     with fresh_home() as store, Served(store) as served, chromium() as browser:
         add_history(store)
         page = browser.new_page(
-            viewport={"width": 1200, "height": 760}, timezone_id="UTC", device_scale_factor=1.5
+            viewport={"width": 1200, "height": 752}, timezone_id="UTC", device_scale_factor=1.5
         )
         page.goto(served.greeting["link"])
         page.wait_for_selector(".lane .track a")

@@ -93,6 +93,12 @@ def test_ids_cannot_leave_the_store(home, served):
     assert (home.runs(), home.read("made.yaml")) == ([], "")
 
 
+def test_an_id_is_decoded_once(home, served):
+    for name in ("a b", "a%20b"):
+        home.workflow(name, "run: 'true'")
+    assert served.api("DELETE", "/workflows/a%2520b")["id"] == "a%20b"
+
+
 def test_a_followed_log_never_splits_a_character(home, served):
     home.workflow("job", r"run: printf 'a\n\303'; until test -e go; do sleep 0.05; done; printf '\251\n'")
     served.api("POST", "/workflows/job/run")

@@ -25,9 +25,10 @@ def page(browser, served):
     page.set_default_timeout(60_000)
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-    page.on("request", lambda request: request.url.startswith(served.url) or faults.append(request.url))
-    page.goto(served.greeting["link"])
+    (forwarder,) = served.home.store.state.glob("web/links/*")
+    page.goto(forwarder.as_uri())
     expect(page.locator("h1")).to_have_text("Welcome to px0")
+    page.on("request", lambda request: request.url.startswith(served.url) or faults.append(request.url))
     yield page
     page.context.close()
     assert faults == []

@@ -2,8 +2,9 @@
 
 import msgspec
 from litestar import delete, get, post
+from litestar.params import FromPath, FromQuery, JSONBody
 
-from px0.actions.profiles import Format
+from px0.actions.agents.profiles import Format
 from px0.ops import agents
 from px0.ops.access import Access
 from px0.ops.agents import AgentRow
@@ -30,18 +31,18 @@ def list_agents(access: Access, limit: Limit = 100, offset: Offset = 0) -> Page[
 
 
 @endpoint(post, "/agents", 201)
-def add_agent(access: Access, data: NewAgent) -> AgentRow:
+def add_agent(access: Access, data: JSONBody[NewAgent]) -> AgentRow:
     """Write agents/NAME.yaml. It never replaces an agent, whose command is only shown masked."""
     return agents.add(access, **msgspec.structs.asdict(data))
 
 
 @endpoint(delete, "/agents/{name:str}")
-def remove_agent(access: Access, name: str, force: bool = False) -> RemovedAgent:
+def remove_agent(access: Access, name: FromPath[str], force: FromQuery[bool] = False) -> RemovedAgent:
     """Without `force`, refused while anything names it."""
     return RemovedAgent(agents.remove(access, name, force=force))
 
 
 @endpoint(post, "/agents/{name:str}/default")
-def set_default_agent(access: Access, name: str) -> AgentRow:
+def set_default_agent(access: Access, name: FromPath[str]) -> AgentRow:
     """Make it the agent of prompts that name none."""
     return agents.set_default(access, name)

@@ -20,7 +20,9 @@ T = TypeVar("T")
 
 Limit = Annotated[int, QueryParameter(ge=1, le=1000, description="How many to a page.")]
 Offset = Annotated[int, QueryParameter(ge=0, le=1 << 40, description="How many to pass over.")]
-Lines = Annotated[int, QueryParameter(ge=0, le=1_000_000, description="Only this many of the last lines.")]
+Lines = Annotated[
+    int | None, QueryParameter(ge=0, le=1_000_000, description="Only this many of the last lines.")
+]
 Days = Annotated[int, QueryParameter(ge=1, le=MAX_DAYS)]
 Tag = Annotated[str | None, QueryParameter(description="Only workflows with this tag.")]
 

@@ -1,6 +1,7 @@
 """The nightly steps, and the history of the store's files."""
 
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from px0.ops import changes, nightly
 from px0.ops.access import Access
@@ -14,26 +15,28 @@ def show_nightly_report(access: Access) -> nightly.NightlyReport:
 
 
 @endpoint(post, "/nightly/run")
-def run_nightly(access: Access, step: str | None = None, dry_run: bool = False) -> nightly.NightlyReport:
+def run_nightly(
+    access: Access, step: FromQuery[str | None] = None, dry_run: FromQuery[bool] = False
+) -> nightly.NightlyReport:
     """Every step, or one. Returns when they have ended."""
     return nightly.run(access, step=step, dry_run=dry_run)
 
 
 @endpoint(get, "/changes")
 def list_changes(
-    access: Access, workflow: str | None = None, limit: Limit = 50, offset: Offset = 0
+    access: Access, workflow: FromQuery[str | None] = None, limit: Limit = 50, offset: Offset = 0
 ) -> Page[changes.ChangeRow]:
     """Newest first."""
     return page_of(changes.list_changes(access, workflow=workflow, limit=offset + limit + 1), limit, offset)
 
 
 @endpoint(get, "/changes/{id:str}")
-def show_change(access: Access, id: str) -> changes.ChangeDetail:
+def show_change(access: Access, id: FromPath[str]) -> changes.ChangeDetail:
     """With its diff."""
     return changes.show(access, id)
 
 
 @endpoint(post, "/changes/{id:str}/revert")
-def revert_change(access: Access, id: str) -> changes.Revert:
+def revert_change(access: Access, id: FromPath[str]) -> changes.Revert:
     """Put its files back as they were before it."""
     return changes.revert(access, id)

@@ -5,14 +5,14 @@ from typing import Annotated
 import msgspec
 from litestar import get, post
 from litestar.datastructures import State
-from litestar.params import QueryParameter
+from litestar.params import FromQuery, QueryParameter
 
 from px0 import __version__
 from px0.ops import agenda, daemon, status, timeline
 from px0.ops.access import Access
 from px0.ops.workflows import WorkflowState
 from px0.web import credentials
-from px0.web.api.endpoint import Days, Limit, Lines, Offset, Tag, endpoint
+from px0.web.api.endpoint import Days, Limit, Offset, Tag, endpoint
 from px0.web.site import Site
 
 StateFilter = Annotated[WorkflowState | None, QueryParameter(name="state")]
@@ -48,11 +48,11 @@ def show_status(access: Access) -> status.Overview:
 @endpoint(get, "/timeline")
 def show_timeline(
     access: Access,
-    hours: int = 24,
-    slots: int = 100,
-    workflow: str | None = None,
+    hours: FromQuery[int] = 24,
+    slots: FromQuery[int] = 100,
+    workflow: FromQuery[str | None] = None,
     tag: Tag = None,
-    search: str | None = None,
+    search: FromQuery[str | None] = None,
     only: StateFilter = None,
     limit: Annotated[int, QueryParameter(ge=1, le=100)] = 30,
     offset: Offset = 0,
@@ -102,6 +102,6 @@ def restart_daemon(access: Access) -> daemon.DaemonChange:
 
 
 @endpoint(get, "/daemon/logs")
-def read_daemon_log(access: Access, lines: Lines = 200) -> DaemonLog:
+def read_daemon_log(access: Access, lines: Limit = 200) -> DaemonLog:
     """The end of the daemon's log."""
     return DaemonLog(b"".join(daemon.read_log(access, lines)).decode(errors="replace"))

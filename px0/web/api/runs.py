@@ -4,6 +4,7 @@ import codecs
 
 import msgspec
 from litestar import get, post
+from litestar.params import FromPath, FromQuery
 
 from px0.ops import running, runs, why
 from px0.ops.access import Access
@@ -34,11 +35,11 @@ class Output(msgspec.Struct):
 @endpoint(get, "/runs")
 def list_runs(
     access: Access,
-    workflow: str | None = None,
-    failed: bool = False,
-    since: str | None = None,
+    workflow: FromQuery[str | None] = None,
+    failed: FromQuery[bool] = False,
+    since: FromQuery[str | None] = None,
     limit: Limit = 50,
-    before: str | None = None,
+    before: FromQuery[str | None] = None,
 ) -> RunPage:
     """Newest first. `since` is a duration, such as 7d."""
     rows = runs.list_runs(
@@ -48,19 +49,19 @@ def list_runs(
 
 
 @endpoint(get, "/runs/{id:str}")
-def show_run(access: Access, id: str) -> runs.RunDetail:
+def show_run(access: Access, id: FromPath[str]) -> runs.RunDetail:
     """With its attempts, summary and deliveries."""
     return runs.show(access, id)
 
 
 @endpoint(get, "/runs/{id:str}/why")
-def explain_run(access: Access, id: str) -> why.Explanation:
+def explain_run(access: Access, id: FromPath[str]) -> why.Explanation:
     """Why it fired when it did, or was skipped, and how it ended."""
     return why.why(access, id)
 
 
 @endpoint(get, "/runs/{id:str}/logs")
-def read_log(access: Access, id: str, offset: Offset = 0, lines: Lines | None = None) -> Log:
+def read_log(access: Access, id: FromPath[str], offset: Offset = 0, lines: Lines = None) -> Log:
     """Its log from the byte `offset` on. To follow it, ask again until it is `finished`."""
     run_id = runs.find_started(access, id).id
     part = runs.log_from(access, run_id, offset)
@@ -71,19 +72,19 @@ def read_log(access: Access, id: str, offset: Offset = 0, lines: Lines | None = 
 
 
 @endpoint(get, "/runs/{id:str}/output")
-def read_output(access: Access, id: str, lines: Lines | None = None) -> Output:
+def read_output(access: Access, id: FromPath[str], lines: Lines = None) -> Output:
     """What its last attempt wrote to stdout."""
     run = runs.find_started(access, id)
     return Output(run.id, runs.read(run, Kept.STDOUT, lines=lines).decode(errors="replace"))
 
 
 @endpoint(post, "/runs/{id:str}/cancel")
-def cancel_run(access: Access, id: str) -> RunRow:
+def cancel_run(access: Access, id: FromPath[str]) -> RunRow:
     """End its whole process tree, or drop a pending fire."""
     return running.cancel(access, id)
 
 
 @endpoint(post, "/runs/{id:str}/rerun", 202)
-def rerun(access: Access, id: str) -> RunRow:
+def rerun(access: Access, id: FromPath[str]) -> RunRow:
     """A new run of today's file, with this one's due time and items."""
     return running.rerun(access, id)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 from litestar import delete, get, patch, post, put
-from litestar.params import QueryParameter
+from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 
 from px0.ops import (
     authoring,
@@ -74,7 +74,7 @@ def list_workflows(
     access: Access,
     tag: Tag = None,
     only: StateFilter = None,
-    search: str | None = None,
+    search: FromQuery[str | None] = None,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Page[WorkflowRow]:
@@ -83,19 +83,19 @@ def list_workflows(
 
 
 @endpoint(post, "/workflows", 201)
-def add_workflow(access: Access, data: authoring.NewWorkflow) -> Saved:
+def add_workflow(access: Access, data: JSONBody[authoring.NewWorkflow]) -> Saved:
     """From a timing and exactly one action."""
     return authoring.add(access, data)
 
 
 @endpoint(get, "/workflows/{id:str}")
-def show_workflow(access: Access, id: str) -> inspection.WorkflowDetail:
+def show_workflow(access: Access, id: FromPath[str]) -> inspection.WorkflowDetail:
     """With its text and version, and its secrets masked."""
     return inspection.show(access, id)
 
 
 @endpoint(put, "/workflows/{id:str}")
-def save_workflow(access: Access, id: str, data: Source) -> Saved:
+def save_workflow(access: Access, id: FromPath[str], data: JSONBody[Source]) -> Saved:
     """Replace the text of the `version` that was read, or with no version, create it. Masks are put back."""
     if data.version is None and not data.local:
         return authoring.create(access, id, data.text)
@@ -103,7 +103,7 @@ def save_workflow(access: Access, id: str, data: Source) -> Saved:
 
 
 @endpoint(patch, "/workflows/{id:str}")
-def change_workflow(access: Access, id: str, data: KeyChanges) -> Saved:
+def change_workflow(access: Access, id: FromPath[str], data: JSONBody[KeyChanges]) -> Saved:
     """Set or remove keys; all else in its files stays as typed."""
     return editing.change_keys(
         access, id, data.changes, timing_text=data.timing, local=data.local, expected_version=data.version
@@ -111,13 +111,13 @@ def change_workflow(access: Access, id: str, data: KeyChanges) -> Saved:
 
 
 @endpoint(delete, "/workflows/{id:str}")
-def remove_workflow(access: Access, id: str) -> controls.Removed:
+def remove_workflow(access: Access, id: FromPath[str]) -> controls.Removed:
     """Its files are moved to the state; its runs stay."""
     return controls.remove(access, id)
 
 
 @endpoint(post, "/workflows/{id:str}/validate")
-def validate_text(access: Access, id: str, data: Text) -> editing.Preview:
+def validate_text(access: Access, id: FromPath[str], data: JSONBody[Text]) -> editing.Preview:
     """The problems and next fires that saving this text would give. The workflow need not exist."""
     return editing.preview(access, id, data.text, local=data.local)
 
@@ -125,7 +125,7 @@ def validate_text(access: Access, id: str, data: Text) -> editing.Preview:
 @endpoint(get, "/workflows/{id:str}/next")
 def list_next_fires(
     access: Access,
-    id: str,
+    id: FromPath[str],
     after: Annotated[str | None, QueryParameter(name="from")] = None,
     count: Limit = 5,
 ) -> list[str]:
@@ -134,38 +134,40 @@ def list_next_fires(
 
 
 @endpoint(post, "/workflows/{id:str}/run", 202)
-def run_workflow(access: Access, id: str, scheduled: bool = False, wait: Wait = 0) -> RunRow:
+def run_workflow(
+    access: Access, id: FromPath[str], scheduled: FromQuery[bool] = False, wait: Wait = 0
+) -> RunRow:
     """Start a manual run. With `scheduled` it obeys pause and all gates."""
     run = running.start(access, id, scheduled=scheduled)
     return running.wait(access, run.id, timeout=wait) if wait else run
 
 
 @endpoint(post, "/workflows/{id:str}/dry-run")
-def rehearse_workflow(access: Access, id: str) -> rehearsal.Rehearsal:
+def rehearse_workflow(access: Access, id: FromPath[str]) -> rehearsal.Rehearsal:
     """What it would run, and what each gate says now. Only `when.check` is run."""
     return rehearsal.rehearse(access, id)
 
 
 @endpoint(post, "/workflows/{id:str}/pause")
-def pause_workflow(access: Access, id: str) -> Saved:
+def pause_workflow(access: Access, id: FromPath[str]) -> Saved:
     """On this machine."""
     return controls.pause(access, id)
 
 
 @endpoint(post, "/workflows/{id:str}/resume")
-def resume_workflow(access: Access, id: str) -> Saved:
+def resume_workflow(access: Access, id: FromPath[str]) -> Saved:
     """Nothing is owed from while it was paused."""
     return controls.resume(access, id)
 
 
 @endpoint(post, "/workflows/{id:str}/skip")
-def skip_fires(access: Access, id: str, times: int = 1) -> Saved:
+def skip_fires(access: Access, id: FromPath[str], times: FromQuery[int] = 1) -> Saved:
     """Skip its next fires; 0 takes that back."""
     return controls.skip(access, id, times)
 
 
 @endpoint(post, "/workflows/{id:str}/unarchive")
-def unarchive_workflow(access: Access, id: str) -> nightly.Unarchived:
+def unarchive_workflow(access: Access, id: FromPath[str]) -> nightly.Unarchived:
     """Bring it back from workflows/archive/."""
     return nightly.unarchive(access, id)
 
@@ -177,7 +179,9 @@ def validate_store(access: Access) -> Problems:
 
 
 @endpoint(get, "/timing")
-def preview_timing(access: Access, text: str, timezone: str | None = None) -> editing.Preview:
+def preview_timing(
+    access: Access, text: FromQuery[str], timezone: FromQuery[str | None] = None
+) -> editing.Preview:
     """What a timing means, in words and as its next fires."""
     return timeline.preview_timing(access, text, timezone)
 
@@ -189,12 +193,12 @@ def show_schema() -> dict[str, Any]:
 
 
 @endpoint(post, "/reminders", 201)
-def add_reminder(access: Access, data: Reminder) -> Saved:
+def add_reminder(access: Access, data: JSONBody[Reminder]) -> Saved:
     """A notification `at` a time, or `in` a while."""
     return authoring.remind(access, **msgspec.structs.asdict(data))
 
 
 @endpoint(post, "/drafts")
-def draft_workflow(access: Access, data: Wish) -> drafting.Draft:
+def draft_workflow(access: Access, data: JSONBody[Wish]) -> drafting.Draft:
     """Have an agent write a workflow from a sentence. Nothing is saved."""
     return drafting.draft(access, data.sentence, name=data.name, agent=data.agent)

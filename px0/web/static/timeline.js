@@ -24,7 +24,7 @@ export function timelineView({ alone = false } = {}) {
   for (const event of ["pointerover", "focusin"]) node.addEventListener(event, showTip);
   for (const event of ["pointerleave", "focusout"]) node.addEventListener(event, () => (tip.hidden = true));
   const slots = () => Math.max(8, Math.floor(ruler.clientWidth / SLOT_PIXELS));
-  return { node, slots, show: redrawing(lanes, (timeline) => draw(timeline, ruler.clientWidth)) };
+  return { node, slots, show: redrawing(lanes, (timeline) => timeline.lanes.length > 0 && draw(timeline, ruler.clientWidth)) };
 }
 
 export function legend() {

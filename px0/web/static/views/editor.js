@@ -22,7 +22,7 @@ export default async function editorPage(view, id) {
   let disk = id ? await read() : { text: BLANK, version: null };
   let { text, version } = drafts.get(address) ?? disk;
 
-  const name = h("input", { placeholder: "Name", "aria-label": "Name", value: id, spellcheck: "false" });
+  const name = h("input", { placeholder: "Name", "aria-label": "Name", value: id, size: 16, spellcheck: "false" });
   const area = h("textarea", { "aria-label": "YAML", spellcheck: "false", wrap: "off", autocapitalize: "off" }, text);
   const gutter = h("ol", { "aria-hidden": "true" });
   const [verdict, fires, warning] = [h("div.body", { "aria-live": "polite" }), h("div.body"), h("div")];
@@ -92,7 +92,7 @@ export default async function editorPage(view, id) {
   });
   const other = id && h("a.link.small", { href: `#${back}/edit${local ? "" : "?file=local"}` }, local ? "Edit the shared file" : "Edit this machine's override");
   const title = id ? `Edit ${id}` : "New workflow";
-  const sheet = card(id ? file : h("span.row", {}, "workflows/", name, ".yaml"), other, h("div.editor", {}, gutter, area));
+  const sheet = card(id ? file : h("span.badge", {}, "workflows/", name, ".yaml"), other, h("div.editor", {}, gutter, area));
   const side = h("div.stack.sticky", {}, card("Check", null, verdict), card("Next fires", null, fires));
   const about = id ? "Secrets are masked here. Leave a mask as it is, and its secret is kept." : "It is checked as you type.";
   view.show(title, heading(h("h1", {}, title), about, discard, save), warning, h("div.split", {}, sheet, side));
