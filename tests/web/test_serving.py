@@ -38,7 +38,7 @@ def test_the_daemon_keeps_the_dashboard_and_ui_only_opens_it(home):
         key = client.post("/session", json={"code": greeting["link"].partition("=")[2]}).json()["key"]
         assert client.post("/api/v1/daemon/stop", headers={"Authorization": f"Bearer {key}"}).is_success
     until(lambda: not home.processes(), what="the server to end with the daemon")
-    assert site.find(home.store) is None
+    until(lambda: site.find(home.store) is None)
 
 
 def test_without_its_extra_mcp_answers_with_the_command_that_installs_it(home, monkeypatch):
