@@ -35,23 +35,19 @@ class Claims:
 
     def by_clock(self) -> None:
         for row in cursors.select(self.db, "due_at <= ? ORDER BY due_at", self.now):
-            trigger = self._trigger(row.workflow)
-            offset = offset_of(row.workflow, trigger)
-            notes: Notes = {}
-            for due_at, missed, skip in catchup.claims(
-                self._owed(row, trigger), trigger.catchup, self.now, self.late_after
-            ):
-                if missed and row.due_at:
-                    notes = {"missed_since": row.due_at}
-                self._claim(
-                    row.workflow, trigger, Cause.SCHEDULE, due_at - offset, due_at, missed, skip, notes
-                )
-                notes = {}
-            real, wall = Cursor(row.real, row.wall).advanced(self.now)
-            advanced = tracking.scheduled(row._replace(real=real, wall=wall), trigger, self.zone, self.now)
-            cursors.save(self.db, advanced)
-            if advanced.completed_at and trigger.has_events:
-                self.db.write("UPDATE catalog SET dirty = 1 WHERE id = ?", row.workflow)
+            with catalog.isolating(self.db, row.workflow, self.now):
+                self._catch_up(row, self._trigger(row.workflow))
+
+    def _catch_up(self, row: CursorRow, trigger: Trigger) -> None:
+        offset, owed = offset_of(row.workflow, trigger), self._owed(row, trigger)
+        for due_at, missed, skip in catchup.claims(owed, trigger.catchup, self.now, self.late_after):
+            notes: Notes = {"missed_since": row.due_at} if missed and row.due_at else {}
+            self._claim(row.workflow, trigger, Cause.SCHEDULE, due_at - offset, due_at, missed, skip, notes)
+        real, wall = Cursor(row.real, row.wall).advanced(self.now)
+        advanced = tracking.scheduled(row._replace(real=real, wall=wall), trigger, self.zone, self.now)
+        cursors.save(self.db, advanced)
+        if advanced.completed_at and trigger.has_events:
+            self.db.write("UPDATE catalog SET dirty = 1 WHERE id = ?", row.workflow)
 
     def _owed(self, row: CursorRow, trigger: Trigger) -> Owed:
         """Less the fires that have a row already, as they do after the clock has gone back."""
@@ -90,15 +86,19 @@ class Claims:
                 is_owed = row and row.active and not row.completed_at and row.since <= ended_at
                 if (
                     is_owed
-                    and entry.file
+                    and not entry.is_gone(self.now)
                     and trigger.upstream
                     and _matches(trigger.upstream.status, upstream)
                 ):
                     self._claim(entry.id, trigger, Cause.AFTER, upstream.id, ended_at)
             runs.update(self.db, upstream.id, followed=1)
 
+    def _listening(self, column: str) -> list[CursorRow]:
+        # The first term is word for word the condition of the index cursors_events.
+        return cursors.select(self.db, f"(on_start OR on_wakeup) AND {column} AND completed_at IS NULL")
+
     def by_boot(self) -> None:
-        for row in cursors.select(self.db, "(on_start OR on_wakeup) AND on_start"):
+        for row in self._listening("on_start"):
             if self.moment.boot not in (recall(self.db, row.workflow).boot, self.db.get("lost_in_boot")):
                 self._claim(
                     row.workflow, self._trigger(row.workflow), Cause.START, self.moment.boot, self.now
@@ -112,7 +112,7 @@ class Claims:
             self.db.put("wake_noticed", self.now)
         elif not asked or abs(self.now - self.db.get("wake_noticed", 0)) < WAKE_SETTLE:
             return
-        for row in cursors.select(self.db, "(on_start OR on_wakeup) AND on_wakeup"):
+        for row in self._listening("on_wakeup"):
             occurrence = f"{self.moment.boot}+{self.moment.uptime:.3f}"
             self._claim(row.workflow, self._trigger(row.workflow), Cause.WAKEUP, occurrence, self.now)
 

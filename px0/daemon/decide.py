@@ -36,7 +36,7 @@ def decide(
         due = db.rows("SELECT workflow FROM cursors WHERE due_at <= ?", now)
         catalog.refresh_some(db, (workflow for (workflow,) in due), config.host_name, now)
     with db.transaction():
-        interlude = machine.observe(db, moment, zone)
+        interlude = machine.observe(db, moment, zone, rescan=rescan)
         if interlude.slept:
             events.append(("wake", f"the machine slept for {spell(interlude.slept)}"))
         if interlude.last_tick is not None and now < interlude.last_tick:
@@ -48,7 +48,7 @@ def decide(
             tracking.follow_zone(db, interlude.old_zone, zone, min(now, interlude.last_tick or now))
         for entry in catalog.select(db, f"dirty AND file IS NOT NULL AND {catalog.INVALID}"):
             events.append(("load", str(entry.problems[0])))
-        tracking.follow_files(db, zone, now, interlude.last_tick)
+        tracking.follow_files(db, zone, now, interlude.last_rescan)
         events += [("run", f"{run.workflow} was interrupted ({run.id})") for run in reaping.reap(db, moment)]
 
         claims = Claims(db, config, zone, moment)

@@ -1,15 +1,14 @@
 """The daemon: tick, then sleep until something is due, the doorbell rings, or 30 s have passed."""
 
 import os
-import select
-import signal
 import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from px0 import __version__, doorbell, journal
+from px0 import __version__, journal
 from px0.daemon import polling, presence
+from px0.daemon.bell import Bell
 from px0.daemon.companions import Companions
 from px0.daemon.tick import Ticker
 from px0.daemon.watcher import Watcher
@@ -17,9 +16,7 @@ from px0.doorbell import Ring
 from px0.durations import seconds
 from px0.errors import Px0Error, RefusedError
 from px0.failures import explain
-from px0.files import make_folder
-from px0.process import signals_as_pipe
-from px0.run.launch import MAX_BATCH, Launcher
+from px0.run.launch import MAX_BATCH
 from px0.state import cursors
 from px0.store import Store
 
@@ -28,27 +25,22 @@ _LAUNCHER_LEAD = 0.25
 _LEAD_PER_RUN = 0.005
 _BETWEEN_RINGS = 0.05
 """When many runs end together, one tick serves them all."""
+_RESCAN_GIVES_WAY = 2.0
+"""For so long, and no longer, to fires that are about to be due."""
+_AT_ONCE = float("-inf")
 
 
 class Loop:
     def __init__(self, store: Store, echo: Callable[[str], object] | None = None) -> None:
         self.store = store
         self.lock = presence.announce(store)
-        self.bell = self._hang_bell()
+        self.bell = Bell(store)
         self.ticker = Ticker(store, echo)
         self.watcher, self.companions = Watcher(store), Companions(store)
         self.stopping: str | None = None
-        self.rescan_at = self.tick_at = 0.0
+        self.rescan_at = self.tick_at = _AT_ONCE
         """By the awake clock."""
         self.last_error = ""
-        self.signals = signals_as_pipe()
-
-    def _hang_bell(self) -> int:
-        path = doorbell.path_of(self.store)
-        make_folder(path.parent)
-        path.unlink(missing_ok=True)
-        os.mkfifo(path, 0o600)
-        return os.open(path, os.O_RDWR | os.O_NONBLOCK)
 
     def serve(self, on_ready: Callable[[], object]) -> None:
         self.ticker.log("start", f"px0 {__version__} serves {self.store.home} (pid {os.getpid()})")
@@ -74,10 +66,10 @@ class Loop:
                     journal.record_crash(self.store, "error", error)
             self.last_error = str(error)
             self._listen(_AFTER_AN_ERROR)
-            self.rescan_at = 0
+            self.rescan_at = _AT_ONCE
 
     def _sleep_and_tick(self) -> None:
-        is_due = self.rescan_at > 0 and self._sleep()
+        is_due = self._sleep()
         if self.stopping or not self._is_still_the_daemon():
             return
         # What is due goes first: a look at every file can take longer than a fire should wait.
@@ -90,13 +82,17 @@ class Loop:
             self.rescan_at = now + (0.8 if self.watcher.keep() else seconds(config.daemon.tick))
             web = {"px0.web.companion": config.web.bind} if config.web.enabled else {}
             self.companions.keep(web | polling.companions(self.ticker.db))
-        self._bury_children()
+        _bury_children()
+        # Under load there may be no sleep in which to hear a stop or an edit.
+        self._listen(0)
 
     def _sleep(self) -> bool:
         """Returns whether it ended because a clock fire is due."""
-        ticker, began = self.ticker, time.monotonic()
-        due_at = cursors.next_due(ticker.db) or float("inf")
-        batch = ticker.db.value(
+        db, launches, began = self.ticker.db, self.ticker.launches, time.monotonic()
+        if began > self.rescan_at + _RESCAN_GIVES_WAY:
+            return False
+        due_at = cursors.next_due(db) or float("inf")
+        batch = db.value(
             "SELECT count(*) FROM (SELECT 1 FROM cursors WHERE due_at = ? LIMIT ?)", due_at, MAX_BATCH
         )
         lead = _LAUNCHER_LEAD + batch * _LEAD_PER_RUN
@@ -104,30 +100,24 @@ class Loop:
             until_due = due_at - time.time()
             if until_due <= 0:
                 return True
-            if until_due > lead + 1:
-                ticker.discard_ready()
-            elif until_due <= lead and not ticker.ready:
-                ticker.ready = Launcher(self.store, batch)
+            if until_due <= lead:
+                # Any other tick gives way to a fire that is about to be due.
+                if launches.ready:
+                    self._listen(until_due)
+                else:
+                    launches.get_ready(batch)
                 continue
+            if until_due > lead + 1:
+                launches.discard_ready()
             until_tick = max(min(self.rescan_at, self.tick_at), began + _BETWEEN_RINGS) - time.monotonic()
-            # Any other tick gives way to a fire that is about to be due.
-            if until_due <= lead and until_tick > -1:
-                until_tick = until_due
             if until_tick <= 0:
                 return False
-            self._listen(min(until_tick, until_due - lead if until_due > lead else until_due))
+            self._listen(min(until_tick, until_due - lead))
         return False
 
     def _listen(self, timeout: float) -> None:
-        readable, _, _ = select.select([self.bell, self.signals], [], [], max(timeout, 0))
-        rings = os.read(self.bell, 1 << 16) if self.bell in readable else b""
-        for number in os.read(self.signals, 64) if self.signals in readable else b"":
-            if number == signal.SIGHUP:
-                rings += Ring.FILES.value
-            else:
-                self.stopping = f"on {signal.Signals(number).name}"
-        if Ring.STOP.value in rings:
-            self.stopping = "on request"
+        rings = self.bell.listen(timeout)
+        self.stopping = self.stopping or self.bell.stop_asked
         if Ring.FILES.value in rings:
             self.rescan_at = min(self.rescan_at, time.monotonic())
         if rings:
@@ -146,14 +136,14 @@ class Loop:
         except RefusedError:
             self.stopping = "another daemon has taken over"
             return False
-        for descriptor in (self.lock, self.bell):
-            os.close(descriptor)
-        self.lock, self.bell = lock, self._hang_bell()
+        os.close(self.lock)
+        self.lock = lock
+        self.bell.hang_again()
         return True
 
-    @staticmethod
-    def _bury_children() -> None:
-        """Launchers are not waited for; and as a container's first process, the daemon inherits orphans."""
-        with suppress(ChildProcessError):
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
+
+def _bury_children() -> None:
+    """Launchers are not waited for; and as a container's first process, the daemon inherits orphans."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass

@@ -42,28 +42,29 @@ def follow_zone(db: Database, old_zone: ZoneInfo, zone: ZoneInfo, last_tick: flo
     db.write("UPDATE catalog SET dirty = 1, next_fire = next_fire * 0")
 
 
-def follow_files(db: Database, zone: ZoneInfo, now: float, last_tick: float | None) -> None:
+def follow_files(db: Database, zone: ZoneInfo, now: float, last_rescan: float | None) -> None:
     while changed := catalog.select(db, "dirty LIMIT 500"):
         for entry in changed:
-            track(db, entry, zone, now, last_tick)
+            with catalog.isolating(db, entry.id, now):
+                track(db, entry, zone, now, last_rescan)
         db.write_many("UPDATE catalog SET dirty = 0 WHERE id = ?", [(entry.id,) for entry in changed])
 
 
-def track(db: Database, entry: Entry, zone: ZoneInfo, now: float, last_tick: float | None = None) -> None:
-    """Bring one cursor in step. With no `last_tick`, a new schedule is owed from `now`."""
-    row, workflow = cursors.get(db, entry.id), entry.workflow
-    if not entry.is_usable or workflow is None or entry.signature is None:
+def track(db: Database, entry: Entry, zone: ZoneInfo, now: float, last_rescan: float | None = None) -> None:
+    """Bring one cursor in step. With no `last_rescan`, a new schedule is owed from `now`."""
+    row, workflow = cursors.get(db, entry.id), entry.workflow if entry.is_usable else None
+    if workflow is None or entry.signature is None:
         # It keeps its place, and owes what it misses meanwhile.
         db.write("UPDATE cursors SET due_at = NULL WHERE workflow = ?", entry.id)
         polling.suspend(db, entry.id)
         return
     trigger = workflow.trigger
     if row is None or row.signature != entry.signature:
-        since = _change_time(entry.changed_at, last_tick, now)
+        since = _change_time(entry.changed_at, last_rescan, now)
         row = CursorRow(entry.id, entry.signature, entry.enabled, since, since, since, since)
     elif entry.enabled and not row.active:
         # Resuming may be the removal of an override, which only the folder's own time shows.
-        since = _change_time(max(entry.changed_at, _folder_time(db)), last_tick, now)
+        since = _change_time(max(entry.changed_at, _folder_time(db)), last_rescan, now)
         row = row._replace(since=since, real=since, wall=since)
         remember(db, entry.id, failures=0, pausing=False)
     if trigger.every and row.anchor > row.real:
@@ -94,9 +95,9 @@ def scheduled(row: CursorRow, trigger: Trigger, zone: ZoneInfo, now: float) -> C
     )
 
 
-def _change_time(changed_at: float, last_tick: float | None, now: float) -> float:
-    """A file's own time counts only if it fits between the last tick and this one."""
-    return changed_at if last_tick is not None and last_tick <= changed_at <= now else now
+def _change_time(changed_at: float, last_rescan: float | None, now: float) -> float:
+    """A file's own time counts only if it fits between the last look at the folder and now."""
+    return changed_at if last_rescan is not None and last_rescan <= changed_at <= now else now
 
 
 def _folder_time(db: Database) -> float:

@@ -28,13 +28,11 @@ def fire_of(run: Run) -> Fire:
 
 def standing(db: Database, entry: Entry | None, fire: Fire, now: float) -> Verdict | None:
     """What the state of the workflow itself says, before any gate."""
-    if entry is None or entry.file is None:
-        # An editor or a checkout can take a file away for a moment.
-        if entry and abs(now - (entry.absent_since or 0)) < 60:
-            return Verdict(Decision.HOLD, Reason.REMOVED, "its file is missing")
+    if entry is None or entry.is_gone(now):
         return Verdict(Decision.SKIP, Reason.REMOVED, "its file was removed")
-    workflow = entry.workflow
-    if not entry.is_usable or workflow is None:
+    if entry.file is None:
+        return Verdict(Decision.HOLD, Reason.REMOVED, "its file is missing")
+    if not entry.is_usable or (workflow := entry.workflow) is None:
         return Verdict(Decision.HOLD, Reason.INVALID, f"its file is broken: {entry.problems[0]}")
     if not fire.gated:
         return None
@@ -55,7 +53,8 @@ class Dispatcher:
     ) -> None:
         self.db, self.config, self.zone, self.moment, self.waking = db, config, zone, moment, waking
         active = runs.active(db)
-        self.late_runs = sum(run.late for run in active)
+        # One that waits to retry, perhaps for a day, must not keep the others' late fires waiting too.
+        self.late_runs = sum(not run.notes.get("retry_at") for run in active if run.late)
         self.group_holders = {run.lock_group: run for run in active if run.lock_group}
         self.started: list[Run] = []
         self.replaced: list[Run] = []
@@ -69,7 +68,7 @@ class Dispatcher:
         self.probes_unanswered: set[str] = set()
 
     def consider_all(self) -> None:
-        db, limit = self.db, self.config.runs.max_late_parallel
+        db, now, limit = self.db, self.moment.wall, self.config.runs.max_late_parallel
         fresh = runs.open_runs(db, "reason IS NOT ? AND plan IS NULL", Reason.LATE_QUEUE)
         # The queue of late runs can be thousands long, so only its front is looked at.
         passed = 0
@@ -78,10 +77,18 @@ class Dispatcher:
                 db, "open AND reason = ? AND seq > ? ORDER BY seq LIMIT 1", Reason.LATE_QUEUE, passed
             )
         ):
-            self.consider(front[0])
+            with catalog.isolating(db, front[0].workflow, now):
+                self.consider(front[0])
             passed = front[0].seq
+        # Likewise a workflow's line of replays: none can start while an earlier one is held.
+        blocked: set[str] = set()
         for run in fresh:
-            self.consider(run)
+            by_clock = run.trigger == Cause.SCHEDULE
+            if by_clock and run.reason == Reason.OVERLAP and run.workflow in blocked:
+                continue
+            with catalog.isolating(db, run.workflow, now):
+                if self.consider(run).decision is Decision.HOLD and by_clock:
+                    blocked.add(run.workflow)
 
     def consider(self, run: Run) -> Verdict:
         db, now, fire = self.db, self.moment.wall, fire_of(run)

@@ -74,11 +74,11 @@ def build(
 
 
 def _argv(store: Store, workflow: Workflow, run_id: str) -> list[str]:
-    """Empty for a handler that is not there, which preparing the run then reports."""
+    """Empty for a handler that cannot be found, which preparing the run then reports."""
     if workflow.run:
         return argv_of(workflow.run)
     if workflow.handler:
-        with suppress(InvalidError):
+        with suppress(InvalidError, OSError):
             return [str(handlers.find(store, workflow.handler))]
         return []
     return store.command("px0.actions.perform", run_id)

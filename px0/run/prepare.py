@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from px0.actions import handlers
 from px0.errors import Px0Error
+from px0.failures import explain
 from px0.process import capture
 from px0.run import environment
 from px0.run.admit import Decision, Verdict
@@ -89,8 +90,8 @@ def main() -> None:
     try:
         with Database(store, durable=False) as db:
             prepare(db, run_id, prepared)
-    except Px0Error as error:
-        prepared["error"] = str(error)
+    except (Px0Error, OSError) as error:
+        prepared["error"] = explain(error, store)
     print(json.dumps(prepared))
 
 

@@ -11,12 +11,12 @@ from px0.store import Store
 
 AGAIN_AFTER = 5.0
 _VALID_FOR = 90.0
-"""Long enough for the next tick of an outside scheduler to find the answer."""
 
 
 def answers(db: Database, asked_at: float, now: float) -> dict[str, bool]:
     """Those that are fresh enough for a fire claimed at `asked_at`."""
-    oldest = max(asked_at - 1, now - _VALID_FOR)
+    # A claim in the future is from before the clock went back.
+    oldest = max(asked_at - 1 if asked_at <= now else 0, now - _VALID_FOR)
     return dict(db.rows("SELECT name, passed FROM probes WHERE checked_at BETWEEN ? AND ?", oldest, now + 5))
 
 

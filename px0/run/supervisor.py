@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from px0 import chores, clock, doorbell, journal
-from px0.durations import DAY, spell
+from px0.durations import DAY, HOUR, spell
 from px0.errors import Px0Error
 from px0.files import write_private
 from px0.locks import try_lock
@@ -155,10 +155,9 @@ class Supervisor:
             began = clock.read()
             result, report = attempts.make(env, self.stop, self._note_job)
             self._account(began, result, report)
-            wait = max(
-                plan["backoff"][min(attempts.count, len(plan["backoff"])) - 1], report.get("retry_after", 0)
-            )
-            retry_at = time.time() + min(wait, DAY)
+            backoff = plan["backoff"][min(attempts.count, len(plan["backoff"])) - 1]
+            wait = max(backoff, min(report.get("retry_after", 0), DAY))
+            retry_at = time.time() + wait
             if (
                 result.status not in (Status.FAILED, Status.TIMEOUT)
                 or report.get("permanent")
@@ -168,8 +167,10 @@ class Supervisor:
                 return result
             attempts.log.say(f"attempt {attempts.count} {result.detail}; trying again in {spell(wait)}")
             self._note_progress({"attempts": self.history, "retry_at": retry_at}, attempts.count)
-            # By the wall clock, in steps: time asleep counts as waited.
-            while (left := retry_at - time.time()) > 0 and left <= DAY:
+            if plan["late"]:
+                doorbell.ring(self.store)  # Its place among the late runs is free meanwhile.
+            # By the wall clock, in steps: time asleep counts as waited, and a clock put far back ends the wait.
+            while 0 < (left := retry_at - time.time()) <= wait + HOUR:
                 if self._is_stopped(min(left, 30)):
                     return Result(Status.CANCELLED)
             self._note_progress({"retry_at": 0}, attempts.count + 1)

@@ -1,7 +1,9 @@
 """The state's cache of workflows/, so that nothing parses a file that has not changed."""
 
 import os
-from collections.abc import Iterable
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
@@ -23,6 +25,7 @@ INVALID = "(problems IS NOT NULL OR cycle IS NOT NULL)"
 _SETTLED_AFTER = 2.0
 """A file can change again within its timestamps' resolution, so a stamp younger than this is not trusted."""
 _BATCH = 200
+_GONE_AFTER = 60.0
 
 
 class Entry(NamedTuple):
@@ -43,6 +46,10 @@ class Entry(NamedTuple):
     @property
     def is_usable(self) -> bool:
         return self.file is not None and self.problems_json is None and self.cycle is None
+
+    def is_gone(self, now: float) -> bool:
+        """For good: an editor or a checkout can take a file away for a moment."""
+        return self.file is None and abs(now - (self.absent_since or 0)) >= _GONE_AFTER
 
     @property
     def problems(self) -> list[Problem]:
@@ -67,6 +74,26 @@ def select(db: Database, condition: str, *parameters: object) -> list[Entry]:
 
 def get(db: Database, workflow_id: str) -> Entry | None:
     return next(iter(select(db, "id = ?", workflow_id)), None)
+
+
+@contextmanager
+def isolating(db: Database, workflow_id: str, now: float) -> Iterator[None]:
+    """A fault of px0's own in the block makes that workflow invalid, and spares the tick and the others."""
+    try:
+        yield
+    except (sqlite3.Error, OSError, MemoryError):
+        raise  # The machine's trouble, and not this workflow's.
+    except Exception as error:
+        from px0 import journal
+
+        journal.record_crash(db.store, "error", error)
+        file = db.value("SELECT file FROM catalog WHERE id = ?", workflow_id) or workflow_id
+        message = f"could not be fired, by a fault in px0: {type(error).__name__}; an edit has it tried again"
+        db.write(
+            "UPDATE catalog SET problems = ?, absent_since = ?, dirty = 1 WHERE id = ?",
+            *(msgspec.json.encode([Problem(file, 1, "", message)]).decode(), now, workflow_id),
+        )
+        db.write("UPDATE cursors SET due_at = NULL WHERE workflow = ?", workflow_id)
 
 
 def refresh(db: Database, host: str, now: float) -> None:
