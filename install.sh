@@ -157,7 +157,7 @@ install() {
     if [ -n "$python" ]; then
         find_python "$python"
     else
-        find_python python3 python3.14 python3.13 python3.12 python3.11
+        find_python python3 python3.15 python3.14 python3.13 python3.12 python3.11
     fi
     choose_requirement
     [ ! -e "$environment" ] || [ -f "$mark" ] || fail 5 "$environment is not this script's; choose another --prefix"
@@ -170,9 +170,9 @@ install() {
         [ -n "$is_upgrade" ] || rm -rf "$environment"
         fail 1 "pip could not install px0${is_upgrade:+, and the copy that was there stays}; its reasons are above"
     fi
-    case $is_upgrade$source in
-        # pip keeps what is installed if a wheel has the same version number.
-        yes*.whl) pip_install --force-reinstall --no-deps "$source" ;;
+    case $is_upgrade$requirement in
+        # pip keeps what is installed if a wheel or a commit has the same version number.
+        yes*.whl"$wanted" | yespx0d*) pip_install --force-reinstall --no-deps "$requirement" ;;
     esac
     for link in $LINKS; do
         if [ -e "$environment/$link" ] && is_free "$link"; then

@@ -110,7 +110,7 @@ def test_a_wheel_installs_fires_upgrades_during_a_run_and_uninstalls(home, scrip
     assert len(home.runs("job")) == 1
 
 
-def test_a_git_url_installs_at_a_chosen_version_and_fires(home, script, checkout):
+def test_a_git_url_installs_at_a_chosen_version_fires_and_upgrades_to_another_commit(home, script, checkout):
     need("git")
     git = ["git", "-C", checkout, "-c", "user.name=px0", "-c", "user.email=px0@example.invalid"]
     for step in (
@@ -118,8 +118,8 @@ def test_a_git_url_installs_at_a_chosen_version_and_fires(home, script, checkout
         ["add", "."],
         ["commit", "-m", "Release"],
         ["tag", "v9.0"],
-        ["rm", "-r", "px0"],
-        ["commit", "-m", "Break"],
+        ["rm", "px0/tui/app.py"],
+        ["commit", "-m", "Change it, under the same version number"],
     ):
         subprocess.run([*git, *step], check=True, capture_output=True)
     script.run(checkout.as_uri(), "--version=9.0", "--extras", "none")
@@ -128,6 +128,9 @@ def test_a_git_url_installs_at_a_chosen_version_and_fires(home, script, checkout
     home.workflow("job", "trigger: {on_start: true}\nrun: echo fired >result")
     script.px0("daemon", "tick", "--wait")
     assert home.lines("result") == ["fired"]
+    module = script.installed("px0/tui/app.py")
+    script.run(checkout.as_uri(), "--extras", "none")
+    assert not module.exists()
 
 
 def test_with_no_source_it_installs_its_own_checkout(script, checkout):
