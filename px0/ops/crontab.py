@@ -13,10 +13,10 @@ from px0.daemon import tracking
 from px0.errors import Px0Error
 from px0.files import write_atomically
 from px0.history.changes import recording
-from px0.installers import cronjobs, cronsources
-from px0.installers.cronjobs import Conversion, StaysInCronError
-from px0.installers.cronlines import Job
-from px0.installers.crontimes import NeverFiresError
+from px0.installers.cronimport import jobs, sources
+from px0.installers.cronimport.jobs import Conversion, StaysInCronError
+from px0.installers.cronimport.lines import Job
+from px0.installers.cronimport.times import NeverFiresError
 from px0.masking import Masker
 from px0.ops.access import Access
 from px0.ops.status import is_ticking
@@ -71,10 +71,10 @@ def import_crontab(
     dry_run: bool = False,
 ) -> Import:
     store = access.store
-    file = file or (cronsources.SYSTEM_CRONTAB if system else None)
-    table = cronsources.read(file, system=system)
+    file = file or (sources.SYSTEM_CRONTAB if system else None)
+    table = sources.read(file, system=system)
     if take_over:
-        cronsources.check_editable(file, system=system)
+        sources.check_editable(file, system=system)
     lines = [Line(number, Outcome.INVALID, [cause]) for number, cause in table.mistakes]
     with nullcontext() if dry_run else recording(store, "Import a crontab"):
         importer = _Importer(store, dry_run)
@@ -111,7 +111,7 @@ class _Importer:
         masker = Masker(secrets.source_secrets("\n".join([*variables, job.command])))
         line = Line(job.line, Outcome.NEW, [], when=job.when, command=masker.text(job.command))
         try:
-            conversion = cronjobs.convert(job)
+            conversion = jobs.convert(job)
             texts = [_HEADER.format(job.fingerprint) + to_yaml(conversion.keys)]
             texts += [to_yaml({"env": conversion.secrets})] if conversion.secrets else []
             workflow = _checked(texts)
@@ -131,10 +131,12 @@ class _Importer:
             return line
         line.workflow, line.yaml = self._add(job, texts), masker.text(texts[0])
         line.notes = _notes_on(conversion)
+        if line.command != job.command:
+            line.notes.append("the command holds a secret; move it to the workflow's .local.yaml, out of git")
         return line
 
     def _add(self, job: Job, texts: list[str]) -> str:
-        name = cronjobs.name_for(job)
+        name = jobs.name_for(job)
         names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
         workflow_id = next(name for name in names if name not in self.taken)
         self.taken.add(workflow_id)
@@ -170,9 +172,9 @@ def _checked(texts: list[str]) -> Workflow:
 
 def _take_over(access: Access, file: Path | None, workflows: dict[str, str], system: bool) -> list[str]:
     store, db = access.store, access.db
-    since = cronsources.await_quiet_moment()
+    since = sources.await_quiet_moment()
     # Cron lets go first: if that fails, the workflows stay disabled and nothing runs twice.
-    done = cronsources.comment_out(store, file, workflows, system=system)
+    done = sources.comment_out(store, file, workflows, system=system)
     with db.transaction():
         for workflow_id in workflows.values():
             # Cron has run the @reboot jobs of this boot.

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from px0.errors import Px0Error, RefusedError
-from px0.installers import cronjobs
-from px0.installers.cronlines import Crontab
-from px0.installers.crontimes import NeverFiresError, translate
+from px0.installers.cronimport import jobs
+from px0.installers.cronimport.lines import Crontab
+from px0.installers.cronimport.times import NeverFiresError, translate
 from px0.installers.shellwords import programs_of
 from px0.triggers.cron import normalise
 from px0.workflow import folder
@@ -119,7 +119,7 @@ def test_a_mistake_is_named(line, cause):
     causes = [mistake.cause for mistake in table.mistakes]
     for job in table.jobs:
         with pytest.raises(ValueError) as raised:  # noqa: PT011 - the cause is checked below
-            cronjobs.convert(job)
+            jobs.convert(job)
         causes.append(str(raised.value))
     assert cause in causes[0]
 
@@ -149,7 +149,7 @@ def test_past_a_limit_it_is_refused(content):
     ],
 )
 def test_a_workflow_is_named_after_what_it_runs(command, name):
-    assert cronjobs.name_for(Crontab(f"@daily {command}".encode(), "tab").jobs[0]) == name
+    assert jobs.name_for(Crontab(f"@daily {command}".encode(), "tab").jobs[0]) == name
 
 
 @pytest.mark.parametrize(
@@ -190,10 +190,10 @@ def test_any_content_gives_workflows_or_a_clear_error(content, system):
         table = Crontab(content, "tab", system=system)
         assert table.without({}) == content
         for job in table.jobs:
-            assert folder.id_of(f"{cronjobs.name_for(job)}.yaml")
+            assert folder.id_of(f"{jobs.name_for(job)}.yaml")
             assert all(programs_of(job.command))
             try:
-                keys = cronjobs.convert(job).keys
+                keys = jobs.convert(job).keys
             except ValueError as error:
                 cause = str(error)
                 assert not any(word in cause for word in ("unpack", "literal", "zip()"))

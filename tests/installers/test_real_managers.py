@@ -28,6 +28,7 @@ def _finishes_once(namespace):
 def test_under_systemd_it_fires_survives_restarts_and_crashes_stays_stopped_and_goes(odd, namespace):
     odd.workflow("long", LONG)
     unit = _with_systemd(namespace)
+    odd.write(f"../user/.config/systemd/user/{unit}.d/quick.conf", "[Service]\nRestartSec=100ms\n")
     first = namespace.px0("daemon", "install", env={"PATH": odd.install_path})
     assert (first["backend"], str(first["pid"])) == ("systemd", _shown(namespace, unit, "MainPID"))
     assert first["last_tick"]
@@ -126,9 +127,10 @@ JOBS = r"""
 A = two words
 B="in quotes"
 C=$HOME/x:~/y # all of it
+D="  blanks at both ends  "
 EMPTY=""
 LOGNAME=nobody
-* * * * * env | grep -E '^(A|B|C|EMPTY|PATH|SHELL|HOME|LOGNAME)=' | sort >env; pwd >>env
+* * * * * env | grep -E '^(A|B|C|D|EMPTY|PATH|SHELL|HOME|LOGNAME)=' | sort >env; pwd >>env
 * * * * * cat >input%one\%two%th\\ree\x%%four
 * * * * * cat >none
 * * * * * printf '\%s\n' 'a\\b' 'c\d' 'e\\\%f' ~ >escapes # a remark

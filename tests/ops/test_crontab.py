@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from px0.errors import UnavailableError
-from px0.installers import cronsources
-from px0.installers.cronlines import Crontab
+from px0.installers.cronimport import sources
+from px0.installers.cronimport.lines import Crontab
 from px0.ops.crontab import import_crontab
 from px0.state import cursors
 from px0.workflow import loading
@@ -30,7 +30,7 @@ IDS = ["backup", "backup-2", "touch", "report"]
 
 @pytest.fixture
 def crontab(home, monkeypatch):
-    monkeypatch.setattr(cronsources, "_QUIET_SECONDS", range(60))
+    monkeypatch.setattr(sources, "_QUIET_SECONDS", range(60))
     file = cron_only(home, monkeypatch)
     file.write_bytes(TABLE)
     return file
@@ -60,6 +60,12 @@ def test_each_job_becomes_a_disabled_workflow_and_its_secrets_stay_out_of_sight(
         "none",
     )
     assert report.env["API_TOKEN"] == "hunter2hunter2"
+
+
+def test_a_secret_in_a_command_is_pointed_out(home):
+    printed = home.px0("import", "crontab", "-", input="@daily sync --token=hunter2hunter2\n").stdout
+    assert "the command holds a secret" in printed
+    assert "hunter2" not in printed
 
 
 def test_importing_again_adds_nothing_even_after_renames_and_edits(home, crontab):
@@ -109,9 +115,9 @@ def test_taking_over_moves_the_jobs_from_that_moment_and_does_not_rerun_reboot_j
 @pytest.mark.parametrize(("now", "since"), [(600.5, 603), (630, 630), (658, 663)])
 def test_the_change_is_never_made_while_cron_may_be_starting_a_minute(monkeypatch, now, since):
     clock = [now]
-    monkeypatch.setattr(cronsources.time, "time", lambda: clock[0])
-    monkeypatch.setattr(cronsources.clock, "pause", lambda length: clock.append(clock.pop() + length))
-    assert int(cronsources.await_quiet_moment()) == since
+    monkeypatch.setattr(sources.time, "time", lambda: clock[0])
+    monkeypatch.setattr(sources.clock, "pause", lambda length: clock.append(clock.pop() + length))
+    assert int(sources.await_quiet_moment()) == since
 
 
 def test_if_the_crontab_cannot_be_written_the_workflows_stay_disabled(home, crontab):

@@ -6,8 +6,8 @@ import re
 import shutil
 from typing import Any, NamedTuple
 
-from px0.installers import crontimes
-from px0.installers.cronlines import Job
+from px0.installers.cronimport import times
+from px0.installers.cronimport.lines import Job
 from px0.installers.crontab import DEFAULT_PATH, DEFAULT_SHELL
 from px0.installers.shellwords import subject_of
 from px0.workflow.model import Catchup, Overlap, Workflow
@@ -64,7 +64,7 @@ def convert(job: Job) -> Conversion:
 def _trigger(job: Job, notes: list[str]) -> dict[str, Any]:
     if job.when.lower() == "@reboot":
         return {"on_start": True}
-    schedule, remarks = crontimes.translate(job.when)
+    schedule, remarks = times.translate(job.when)
     notes += remarks
     trigger = {"schedule": schedule}
     if zone := job.variables.get("CRON_TZ"):
@@ -119,10 +119,13 @@ def _variables(job: Job, notes: list[str]) -> dict[str, str]:
     env = {"SHELL": DEFAULT_SHELL, "PATH": DEFAULT_PATH, **job.variables}
     if env.get("MAILTO"):
         notes.append(
-            "MAILTO is not carried over: output goes to `px0 runs logs`, and a failure sends an alert"
+            "mail to MAILTO is not carried over: output goes to `px0 runs logs`, and a failure sends an alert"
         )
     else:
         env.pop("MAILTO", None)
+    if padded := [name for name, value in env.items() if value.endswith((" ", "\t"))]:
+        notes.append(f"Debian's cron drops blanks at the end of a value, even in quotes: {', '.join(padded)}")
+        env |= {name: env[name].rstrip(" \t") for name in padded}
     folders = env["PATH"].split(":")
     if len(kept := [folder for folder in folders if folder not in ("$PATH", "${PATH}")]) < len(folders):
         notes.append(

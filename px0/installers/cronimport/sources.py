@@ -10,7 +10,7 @@ from px0 import clock
 from px0.errors import InvalidError, NotFoundError, RefusedError
 from px0.files import write_atomically
 from px0.installers import crontab
-from px0.installers.cronlines import MAX_BYTES, Crontab
+from px0.installers.cronimport.lines import MAX_BYTES, Crontab
 from px0.store import Store
 
 SYSTEM_CRONTAB = Path("/etc/crontab")

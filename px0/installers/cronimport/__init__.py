@@ -1,0 +1,1 @@
+"""Reading a crontab, and making workflows of its jobs."""
