@@ -184,7 +184,7 @@ def files() -> dict[str, str]:
         "completions/px0.fish": _fill("fish", commands=_fish(found)),
         "services/px0.service": systemd.unit_of(linux),
         "services/local.px0.plist": launchd.plist_of("local.px0", mac),
-        "services/crontab": cron.block_of("px0", "/home/you/.local/state/px0/cron-enabled", linux),
+        "services/crontab": cron.block_of("px0", f"/home/you/.config/px0/{cron.SWITCH}", linux),
         "workflow.schema.json": json.dumps(json_schema(), indent=2) + "\n",
     }
 

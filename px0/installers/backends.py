@@ -42,11 +42,11 @@ def best(*, fallback_cron: bool = False) -> Backend:
 def present(store: Store) -> list[Installer]:
     """The managers that have this store's service: one at most, unless an install was cut short.
 
-    A unit or plist speaks for itself. A crontab block stays after an uninstall, so there the record does.
+    A unit or plist speaks for itself. A crontab block stays after an uninstall, so there px0's own files do.
     """
     found: list[Installer] = [one for one in (launchd.Launchd(store), systemd.Systemd(store)) if one.read()]
-    record = installation.read(store)
-    return [Cron(store), *found] if record and record["backend"] == Backend.CRON else found
+    cron = Cron(store)
+    return [cron, *found] if cron.is_enabled() or isinstance(recorded(store), Cron) else found
 
 
 def installed(store: Store) -> Installer | None:

@@ -9,7 +9,8 @@ from px0.installers.service import Backend, Installer
 from px0.state import ticks
 from px0.store import Store
 
-_TO_APPEAR = 30.0
+_TO_APPEAR = 6.0
+"""Just over the time after which systemd starts a failed unit again."""
 _TO_TICK = 300.0
 """A first tick reads every workflow, and there may be tens of thousands."""
 
@@ -33,10 +34,11 @@ def start(store: Store, installer: Installer | None) -> None:
 def _await_tick(installer: Installer, before: tuple[int, str]) -> None:
     store, began = installer.store, time.monotonic()
     while not (daemon := presence.find(store)) or ticks.marked_generation(store) == before:
-        if time.monotonic() - began > (_TO_TICK if daemon else _TO_APPEAR):
+        waited = time.monotonic() - began
+        if waited > _TO_TICK or (waited > _TO_APPEAR and not daemon and not installer.has_process()):
+            remedy = "logs` to see why" if daemon else "serve` to see why, or install with --fallback-cron"
             raise UnavailableError(
-                f"{installer.backend} took {installer.place}, but no tick followed; "
-                f"run `px0 daemon {'logs' if daemon else 'serve'}` to see why"
+                f"{installer.backend} took {installer.place}, but no tick followed; run `px0 daemon {remedy}"
             )
         doorbell.ring(store)
         clock.pause(0.1)

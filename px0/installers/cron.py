@@ -13,6 +13,8 @@ from px0.installers.service import Backend, Installer, Service
 from px0.process import capture
 from px0.store import Store
 
+SWITCH = ".cron.local.on"
+"""In the store, so that deleting the state stops no tick; `.local.`, so that git and the history leave it out."""
 _LONGEST_COMMAND = 990
 
 
@@ -54,7 +56,7 @@ class Cron(Installer):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.switch = store.state / "cron-enabled"
+        self.switch = store.home / SWITCH
 
     def define(self, service: Service) -> str:
         return block_of(self.name, str(self.switch), service)

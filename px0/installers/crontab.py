@@ -18,11 +18,14 @@ def read() -> bytes:
     answer = ask("crontab", "-l")
     if not answer.failure:
         return answer.stdout
-    # Having none and failing to read it share an exit code. Taken for none, it would be overwritten.
-    if answer.exit_code == 1 and re.search("no crontab for|can't open '.*': No such file", answer.stderr):
+    said = " ".join(answer.stderr.split())
+    # Having none and failing to read it share an exit code, and one taken for none would be overwritten.
+    # Only a failure gives another reason, or part of a table.
+    if answer.exit_code == 1 and not answer.stdout and re.search("(?i)^$|no crontab|no such file", said):
         return b""
-    said = " ".join(answer.stderr.split()) or answer.failure
-    raise UnavailableError(f"cannot read your crontab, so nothing was changed; `crontab -l` says: {said}")
+    raise UnavailableError(
+        f"cannot read your crontab, so nothing was changed; `crontab -l` says: {said or answer.failure}"
+    )
 
 
 def back_up(store: Store, content: bytes) -> Path:

@@ -103,6 +103,9 @@ class Launchd(Installer):
                 )
             clock.pause(0.1)
 
+    def has_process(self) -> bool:
+        return b"pid = " in ask("launchctl", "print", self.target).stdout
+
     def runs(self, program: list[str]) -> bool:
         return bool(_keys_of(self.file).get("ProgramArguments", [])[: len(program)] == program)
 

@@ -105,6 +105,10 @@ class Installer(ABC):
     def stop(self) -> None:
         """Until `start`, across reboots too."""
 
+    def has_process(self) -> bool:
+        """Whether the manager says that the daemon's process exists, ready or not."""
+        return False
+
     @abstractmethod
     def runs(self, program: list[str]) -> bool:
         """Whether the installed definition starts this program."""
@@ -114,17 +118,17 @@ class Installer(ABC):
         """Every store of this user that has a service under this manager."""
 
 
-def ask(*argv: str, stdin: bytes | None = None) -> Captured:
+def ask(*argv: str, stdin: bytes | None = None, timeout: float = 30) -> Captured:
     """Run a manager's command, in the language whose messages px0 knows."""
     try:
-        return capture(argv, timeout=120, env={**os.environ, "LC_ALL": "C"}, stdin=stdin)
+        return capture(argv, timeout=timeout, env={**os.environ, "LC_ALL": "C"}, stdin=stdin)
     except Px0Error as error:
         return Captured(127, b"", str(error), timed_out=False)
 
 
 def tell(*argv: str, stdin: bytes | None = None) -> None:
-    """Like `ask`, for a command that must succeed."""
-    answer = ask(*argv, stdin=stdin)
+    """Like `ask`, for a command that must succeed, and may take the 90 s that systemd gives a unit to stop."""
+    answer = ask(*argv, stdin=stdin, timeout=120)
     if answer.failure:
         said = " ".join(answer.stderr.split()) or answer.failure
         raise UnavailableError(f"`{' '.join(argv)}` failed: {said}")

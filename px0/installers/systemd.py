@@ -95,6 +95,7 @@ class Systemd(Installer):
         write_atomically(self.file, definition)
         # systemd warns of a unit that others cannot read, and it holds only paths.
         self.file.chmod(0o644)
+        ask("systemctl", "--user", "daemon-reload")
         return [f"Wrote {self.file}."]
 
     def remove(self) -> list[str]:
@@ -108,19 +109,22 @@ class Systemd(Installer):
         return not ask("systemctl", "--user", "is-enabled", self.file.name).failure
 
     def start(self) -> None:
-        # By path, which links it in if the manager looks in other folders than this shell's. It also reloads.
+        # By path, which links it in if the manager looks in other folders than this shell's.
         tell("systemctl", "--user", "enable", str(self.file))
         tell("systemctl", "--user", "start", self.file.name)
 
+    def _shown(self, name: str) -> bytes:
+        answer = ask("systemctl", "--user", "show", f"--property={name}", self.file.name)
+        return answer.stdout.partition(b"=")[2].strip()
+
     def stop(self) -> None:
-        unit = self.file.name
-        if (
-            ask("systemctl", "--user", "show", "--property=ActiveState", unit).stdout
-            != b"ActiveState=inactive\n"
-        ):
-            tell("systemctl", "--user", "stop", unit)
+        if self._shown("ActiveState") != b"inactive":
+            tell("systemctl", "--user", "stop", self.file.name)
         if self.is_enabled():
-            tell("systemctl", "--user", "disable", unit)
+            tell("systemctl", "--user", "disable", self.file.name)
+
+    def has_process(self) -> bool:
+        return self._shown("MainPID") not in (b"", b"0")
 
     def runs(self, program: list[str]) -> bool:
         return f"\nExecStart={_command(program)} " in (self.read() or "")

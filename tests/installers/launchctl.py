@@ -74,6 +74,8 @@ def main(verb, target, plist=None):
         require_loaded(target)
         if verb == "kickstart" and not is_alive(target):
             launch(target)
+        elif verb == "print" and is_alive(target):
+            print(f"\tpid = {file_of(target, 'pid').read_text()}")
         elif verb == "bootout":
             file_of(target, "leaving").touch()
             if is_alive(target):

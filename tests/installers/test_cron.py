@@ -1,18 +1,22 @@
 """Installing under cron, with a stand-in for the crontab command."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 
 import pytest
 
-from px0.errors import RefusedError
+from px0.errors import RefusedError, UnavailableError
+from px0.installers.cron import Cron
 from px0.installers.service import Service, service_name
 from px0.ops import daemon, install
 from px0.state import cursors, installation
 from px0.store import Store
 from tests.support.home import Home, until
+from tests.support.services import stand_in
 
 MINE = b"# caf\xe9 \r\nMAILTO=me\n\n\n  5 4 * * *\techo 100\\%  \n# no last line break"
 
@@ -48,6 +52,39 @@ def test_a_crontab_that_cannot_be_read_stops_the_install_before_anything_is_writ
     assert "Permission denied" in failed.stderr
     assert crontab.read_bytes() == MINE
     assert not (home.root / "new").exists()
+
+
+@pytest.mark.parametrize(
+    ("listing", "is_none"),
+    [
+        ("exit 1", True),
+        ("cat /no/table", True),
+        ("echo 'crontab: no crontab' >&2; exit 1", True),
+        ("exit 2", False),
+        ("echo '@daily half'; exit 1", False),
+        ("echo 'You are not allowed to use this program' >&2; exit 1", False),
+    ],
+)
+def test_having_no_crontab_is_told_from_failing_to_read_it(home, crontab, listing, is_none):
+    stand_in(crontab.parent, "crontab", f"#!/bin/sh\n{listing}\n")
+    with nullcontext() if is_none else pytest.raises(UnavailableError):
+        assert Cron(home.store).read() is None
+
+
+def test_cron_carries_on_when_the_state_is_deleted(home, crontab):
+    home.px0("daemon", "install")
+    shutil.rmtree(home.store.state)
+    home.workflow("job", "trigger: {on_start: true}\nrun: echo $PATH >path")
+    _minute(home, crontab)
+    assert home.read("path")
+    assert home.json("daemon", "status")["backend"] == "cron"
+
+
+def test_a_manager_that_starts_nothing_is_given_up_on(home, crontab, monkeypatch):
+    monkeypatch.setattr("px0.installers.control._TO_APPEAR", 0)
+    stand_in(crontab.parent, "systemctl", "#!/bin/sh\n")
+    with home.access() as access, pytest.raises(UnavailableError, match=r"no tick followed.*--fallback-cron"):
+        install.install(access)
 
 
 def test_a_dry_run_prints_the_line_and_writes_nothing(home, crontab):
