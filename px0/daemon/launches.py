@@ -1,5 +1,6 @@
 """Seeing to it that each run which was let through gets a supervisor."""
 
+from px0 import journal
 from px0.run import dispatch
 from px0.run.dispatch import Dispatcher
 from px0.run.launch import RELAUNCH_AFTER, Launcher, launch
@@ -41,6 +42,10 @@ class Launches:
         orphans = {run.id for run in active if run.status == Status.INTERRUPTED}
         lost = [run_id for run_id in pending if awake - launched.get(run_id, -1e9) >= RELAUNCH_AFTER]
         launch(self.store, lost)
+        if again := [run_id for run_id in lost if run_id in launched]:
+            journal.record(
+                self.store, "tick", f"launched again, as no supervisor took them: {' '.join(again)}"
+            )
         launched |= dict.fromkeys(lost, awake)
         self.open = {
             run.id: launched[run.id] for run in active if run.id in launched and run.id not in orphans

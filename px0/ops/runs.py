@@ -132,9 +132,10 @@ def list_runs(
             oldest = time.time() - seconds(since)
         except ValueError as error:
             raise UsageError(f"since: {error}") from None
-        # The bound on seq lets the walk back from the newest row stop early.
+        # The bound on seq lets the walk back from the newest row stop early; with many rows, the limit does.
         conditions.append(
-            "+claimed_at >= ? AND seq >= (SELECT seq FROM runs WHERE claimed_at >= ? ORDER BY claimed_at LIMIT 1)"
+            "+claimed_at >= ? AND seq >= (SELECT iif(count(*) < 20000, min(seq), 0)"
+            " FROM (SELECT seq FROM runs INDEXED BY runs_by_time WHERE claimed_at >= ? LIMIT 20000))"
         )
         values += [oldest, oldest]
     if before is not None:

@@ -16,16 +16,17 @@ from px0.state import cursors
 from px0.store import Store
 from px0.tools import checks as tool_checks
 from px0.triggers.timetable import Cursor
-from px0.workflow import folder, indexing, loading, secrets, timing
+from px0.workflow import catalog, folder, indexing, loading, rules, secrets, timing
 from px0.workflow.model import Workflow
 from px0.yamlfile.document import Document, Sources, read_sources
 from px0.yamlfile.sources import decode
 
-Check = Callable[[Store, Config, Workflow], Iterator[tuple[str, str, Severity]]]
-"""Yields a key, what is wrong with it, and how badly."""
+Finding = tuple[str, str, Severity]
+"""A key, what is wrong with it, and how badly."""
+Check = Callable[[Store, Config, Workflow], Iterator[Finding]]
 
 
-def _paths(store: Store, _config: Config, workflow: Workflow) -> Iterator[tuple[str, str, Severity]]:
+def _paths(store: Store, _config: Config, workflow: Workflow) -> Iterator[Finding]:
     if workflow.env_file and not store.resolve(workflow.env_file).exists():
         yield "env_file", f"{workflow.env_file} does not exist; runs fail until it does", Severity.WARNING
     if workflow.workdir != "." and not store.resolve(workflow.workdir).is_dir():
@@ -42,14 +43,14 @@ def validate(access: Access, targets: Sequence[str] = ()) -> list[Problem]:
         wanted = [_locate(store, target) for target in targets]
     else:
         wanted = [
-            (store.workflows, *found) for found in folder.group(folder.names_in(store.workflows)).items()
+            (store.workflows, name, folder.names_of(store.workflows, name)) for name in _suspects(access)
         ]
         problems += access.config_problems
         problems += [
             Problem(store.label(path), 1, "", why, Severity.WARNING) for path, why in folder.strays(store)
         ]
     documents = {}
-    for directory, workflow_id, names in wanted:
+    for directory, workflow_id, names in filter(lambda found: found[2], wanted):
         try:
             if folder.id_of(names[0]):
                 sources = loading.sources_of(store, directory, names)
@@ -61,6 +62,33 @@ def validate(access: Access, targets: Sequence[str] = ()) -> list[Problem]:
             documents[directory, workflow_id] = sources
     drafts = [Draft(access, workflow_id, sources) for (_, workflow_id), sources in documents.items()]
     return problems + _together(access, drafts)
+
+
+def _suspects(access: Access) -> Iterator[str]:
+    """The workflows with something to report, told from the catalog. Only their files need be parsed for lines."""
+    access.refresh()
+    entries = {entry.id: entry for entry in catalog.select(access.db, "file IS NOT NULL ORDER BY file")}
+    for entry in entries.values():
+        if (
+            not entry.is_usable
+            or not (workflow := entry.workflow)
+            or any(rules.warnings(workflow))
+            or any(_findings(access, entry.id, workflow))
+            or (workflow.trigger.upstream and workflow.trigger.upstream.workflow not in entries)
+        ):
+            yield entry.id
+
+
+def _findings(access: Access, workflow_id: str, workflow: Workflow) -> Iterator[Finding]:
+    for check in CHECKS:
+        yield from check(access.store, access.config, workflow)
+    trigger = workflow.trigger
+    if trigger.has_clock and (trigger.at or trigger.until or trigger.rrule):
+        row = cursors.get(access.db, workflow_id)
+        since = row.since if row and row.signature == timing.signature_of(trigger) else time.time()
+        if timing.timetable_of(workflow_id, trigger, access.zone, since).next_after(Cursor.at(since)) is None:
+            key = "until" if trigger.until else "at" if trigger.at else "rrule"
+            yield f"trigger.{key}", "leaves no time in the future, so it never fires", Severity.WARNING
 
 
 def validate_sources(
@@ -91,21 +119,8 @@ class Draft:
         self.id, self.sources = workflow_id, sources
         self.document: Document[Workflow] = loading.parse(sources)
         if workflow := self.document.value:
-            for check in CHECKS:
-                for finding in check(access.store, access.config, workflow):
-                    self.document.report(*finding)
-            if workflow.trigger.at or workflow.trigger.until or workflow.trigger.rrule:
-                self._check_future(access, workflow)
-
-    def _check_future(self, access: Access, workflow: Workflow) -> None:
-        trigger, row, now = workflow.trigger, cursors.get(access.db, self.id), time.time()
-        since = row.since if row and row.signature == timing.signature_of(trigger) else now
-        timetable = timing.timetable_of(self.id, trigger, access.zone, since)
-        if trigger.has_clock and timetable.next_after(Cursor.at(since)) is None:
-            key = "until" if trigger.until else "at" if trigger.at else "rrule"
-            self.document.report(
-                f"trigger.{key}", "leaves no time in the future, so it never fires", Severity.WARNING
-            )
+            for finding in _findings(access, workflow_id, workflow):
+                self.document.report(*finding)
 
 
 def _together(access: Access, drafts: list[Draft]) -> list[Problem]:

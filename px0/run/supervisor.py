@@ -74,6 +74,7 @@ class Supervisor:
         plan = self._take()
         if plan is None:
             os.unlink(lock_path)
+            doorbell.ring(self.store)  # It may have been replaced by a fire that now waits for a tick.
             return
         self.workflow = plan["workflow"]
         try:

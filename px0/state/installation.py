@@ -1,4 +1,4 @@
-"""What `daemon install` recorded. It is a file beside the database, so that it outlives a damaged one."""
+"""What `daemon install` recorded. It is a local file of the store, so that it outlives a deleted state."""
 
 import json
 from pathlib import Path
@@ -18,7 +18,7 @@ class Installation(TypedDict):
 
 
 def _file(store: Store) -> Path:
-    return store.state / "installation.json"
+    return store.home / ".service.local.json"
 
 
 def read(store: Store) -> Installation | None:

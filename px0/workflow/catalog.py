@@ -166,5 +166,7 @@ def _update(db: Database, groups: dict[str, list[str]], known: dict[str, str], h
             db.put("folder", None)
             for reading, stamp, changed_at in readings:
                 indexing.store(db, reading, stamp, changed_at, now)
-    indexing.mark_cycles(db, now)
+            # With the last stamps, which would otherwise hide after a crash that this is still to do.
+            if start + _BATCH >= len(stale):
+                indexing.mark_cycles(db, now)
     return all(stamp for _, _, stamp, _ in stale)

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import msgspec
 
 from px0 import __version__
+from px0.masking import Masker
 from px0.problems import Problem, ProblemsError, errors_among
 from px0.state.database import Database, assignments
 from px0.workflow import loading, timing
 from px0.workflow.model import Workflow
+from px0.workflow.secrets import written_secrets
 from px0.yamlfile.kinds import listed
 from px0.yamlfile.sources import decode
 
@@ -63,7 +65,8 @@ def read(db: Database, workflow_id: str, names: list[str], host: str) -> Reading
             "problems": None,
             "enabled": workflow.enabled and is_for_host(workflow, host),
             "signature": timing.signature_of(workflow.trigger),
-            "description": workflow.description,
+            "description": workflow.description
+            and Masker(written_secrets(workflow)).text(workflow.description),
             "tags": _json(listed(workflow.tags)),
             "timing": timing.summary_of(workflow.trigger),
             "upstream": after and after.workflow,

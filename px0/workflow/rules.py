@@ -24,9 +24,13 @@ def apply(document: Document[Workflow], workflow: Workflow) -> None:
     for rule in (_one_action, _trigger, _output, _webhooks, _notifications, _templates):
         for key, message in rule(document, workflow):
             document.report(key, message)
+    for key, message in warnings(workflow):
+        document.report(key, message, Severity.WARNING)
+
+
+def warnings(workflow: Workflow) -> Iterator[Finding]:
     if workflow.trigger.rrule and not rrule.has_start(workflow.trigger.rrule):
-        message = "has no DTSTART, so it counts from midnight in the workflow's zone"
-        document.report("trigger.rrule", message, Severity.WARNING)
+        yield "trigger.rrule", "has no DTSTART, so it counts from midnight in the workflow's zone"
 
 
 def _one_action(document: Document[Workflow], workflow: Workflow) -> Iterator[Finding]:

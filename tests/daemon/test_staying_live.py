@@ -171,3 +171,12 @@ def test_a_new_file_is_owed_from_its_own_time_though_other_fires_came_before_it_
     laptop.idle("10m")
     laptop.tick(rescan=False)
     assert len(laptop.tick()) == 1
+
+
+def test_recent_runs_are_all_listed_after_the_clock_has_gone_back(home, machine):
+    laptop = machine((datetime.now(UTC) - timedelta(hours=5)).isoformat())
+    laptop.workflow("a", "trigger: {on_start: true}\nrun: x")
+    laptop.drain()
+    laptop.reboot(-3600)
+    laptop.drain()
+    assert len(home.json("runs", "list", "--since", "1d")) == 2

@@ -205,3 +205,26 @@ def test_an_edit_that_keeps_size_and_mtime_is_seen(home):
     path.write_text("run: echo 2")
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert home.px0("workflows", "run", "a").stdout == "2\n"
+
+
+def test_the_whole_store_has_the_problems_of_its_files_one_by_one(home):
+    texts = {
+        "broken": "run: x\ntrigger: {every: soon}",
+        "cycle": "run: x\ntrigger: {after: cycle}",
+        "fine": "run: x\ntrigger: {after: past}",
+        "handler": "handler: missing",
+        "orphan": "run: x\ntrigger: {after: nobody}",
+        "past": "run: x\ntrigger: {at: 2001-01-01T09:00}",
+        "rule": "run: x\ntrigger: {rrule: FREQ=DAILY}",
+    }
+    for name, text in texts.items():
+        home.workflow(name, text)
+    with home.access() as access:
+        assert validate(access) == validate(access, list(texts))
+        assert len(validate(access)) == len(texts) - 1
+
+
+def test_a_secret_repeated_in_a_description_is_masked_in_the_list(home):
+    home.workflow("a", "description: uses hunter2hunter2\nenv: {API_TOKEN: hunter2hunter2}\nrun: x")
+    with home.access() as access:
+        assert list_workflows(access)[0].description == "uses ********"
