@@ -1,7 +1,7 @@
 """What a user should know of the service that a store is about to get."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,16 +12,16 @@ from px0.installers import cron
 from px0.installers.service import Backend, Service
 from px0.store import Store
 from px0.triggers.cron import parse
-from px0.workflow import folder, loading
+from px0.workflow.catalog import Entry
 from px0.workflow.model import Trigger
 from px0.yamlfile.kinds import listed
 
 NO_CRON_DAEMON = "no cron daemon seems to be running, and nothing fires without one"
 
 
-def of(backend: Backend, store: Store, service: Service) -> Iterator[str]:
+def of(backend: Backend, store: Store, service: Service, enabled: Iterable[Entry]) -> Iterator[str]:
     if backend is Backend.CRON:
-        yield from _of_cron(store)
+        yield from _of_cron(store, enabled)
     elif backend is Backend.LAUNCHD:
         yield "launchd runs px0 while you are logged in; what falls due in between is caught up at login."
         guarded = [Path.home() / name for name in ("Desktop", "Documents", "Downloads")]
@@ -38,13 +38,8 @@ def of(backend: Backend, store: Store, service: Service) -> Iterator[str]:
         )
 
 
-def _of_cron(store: Store) -> Iterator[str]:
-    wanting = []
-    for workflow_id in folder.group(folder.names_in(store.workflows)):
-        with suppress(Px0Error):
-            workflow = loading.load(store, workflow_id)
-            if workflow.enabled and _is_under_a_minute(workflow.trigger):
-                wanting.append(workflow_id)
+def _of_cron(store: Store, enabled: Iterable[Entry]) -> Iterator[str]:
+    wanting = [entry.id for entry in enabled if entry.workflow and _is_under_a_minute(entry.workflow.trigger)]
     with suppress(Px0Error):
         if load_config(store).web.enabled:
             wanting.insert(0, "web.enabled")
@@ -59,8 +54,9 @@ def _of_cron(store: Store) -> Iterator[str]:
 
 def _is_under_a_minute(trigger: Trigger) -> bool:
     intervals = filter(None, (trigger.every, trigger.watch and trigger.watch.every))
+    with_seconds = (schedule for schedule in listed(trigger.schedule) if len(schedule.split()) > 5)
     return (
         any(seconds(interval) < MINUTE for interval in intervals)
-        or any(parse(schedule).seconds.numbers != (0,) for schedule in listed(trigger.schedule))
+        or any(parse(schedule).seconds.numbers != (0,) for schedule in with_seconds)
         or any(part in (trigger.rrule or "") for part in ("FREQ=SECONDLY", "BYSECOND"))
     )

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from collections.abc import Iterator
 
 import msgspec
 
@@ -48,7 +49,7 @@ def install_under(access: Access, backend: Backend, path: str, *, dry_run: bool 
     # Read before anything is written, as a crontab that cannot be read must stop the whole install.
     is_changed = installer.read() != definition
     others = [other for other in backends.present(store) if other.backend is not backend]
-    notes = list(caveats.of(backend, store, service))
+    notes = list(caveats.of(backend, store, service, _enabled(access, dry_run)))
     report = Installed(backend, installer.name, installer.place, definition, service.path, dry_run, notes)
     if dry_run:
         notes += [f"The {other.backend} service would be removed." for other in others]
@@ -72,6 +73,13 @@ def install_under(access: Access, backend: Backend, path: str, *, dry_run: bool 
     daemon = presence.find(store)
     report.pid, report.last_tick = daemon.pid if daemon else None, iso_or_none(ticks.last_tick(access.db))
     return report
+
+
+def _enabled(access: Access, dry_run: bool) -> Iterator[catalog.Entry]:
+    # Asking the catalog would make a state where there is none, and a dry run makes nothing.
+    if not dry_run or access.store.database.exists():
+        access.refresh()
+        yield from catalog.select(access.db, "enabled AND file IS NOT NULL ORDER BY id")
 
 
 def _start(installer: Installer, service: Service, is_changed: bool) -> None:

@@ -76,7 +76,7 @@ def test_cron_carries_on_when_the_state_is_deleted(home, crontab):
     shutil.rmtree(home.store.state)
     home.workflow("job", "trigger: {on_start: true}\nrun: echo $PATH >path")
     _minute(home, crontab)
-    assert home.read("path")
+    assert home.read("path").startswith(home.env["PATH"])
     assert home.json("daemon", "status")["backend"] == "cron"
 
 
