@@ -12,7 +12,7 @@ from px0.run.admit import WAKE_SETTLE
 from px0.state import cursors, runs
 from px0.state.cursors import CursorRow
 from px0.state.database import Database
-from px0.state.memory import recall, remember
+from px0.state.memory import remember
 from px0.state.runs import FAILURES, Cause, Notes, Reason, Run, Status
 from px0.triggers.timetable import Cursor, Owed
 from px0.workflow import catalog
@@ -93,17 +93,21 @@ class Claims:
                     self._claim(entry.id, trigger, Cause.AFTER, upstream.id, ended_at)
             runs.update(self.db, upstream.id, followed=1)
 
-    def _listening(self, column: str) -> list[CursorRow]:
+    def _listening(self, condition: str, *parameters: object) -> list[str]:
         # The first term is word for word the condition of the index cursors_events.
-        return cursors.select(self.db, f"(on_start OR on_wakeup) AND {column} AND completed_at IS NULL")
+        rows = cursors.select(
+            self.db, f"(on_start OR on_wakeup) AND completed_at IS NULL AND {condition}", *parameters
+        )
+        entries = (catalog.get(self.db, row.workflow) for row in rows)
+        return [entry.id for entry in entries if entry and not entry.is_gone(self.now)]
 
     def by_boot(self) -> None:
-        for row in self._listening("on_start"):
-            if self.moment.boot not in (recall(self.db, row.workflow).boot, self.db.get("lost_in_boot")):
-                self._claim(
-                    row.workflow, self._trigger(row.workflow), Cause.START, self.moment.boot, self.now
-                )
-                remember(self.db, row.workflow, boot=self.moment.boot)
+        boot = self.moment.boot
+        is_new = "(SELECT boot FROM memory WHERE memory.workflow = cursors.workflow) IS NOT ?"
+        for workflow_id in self._listening(f"on_start AND {is_new}", boot):
+            if boot != self.db.get("lost_in_boot"):
+                self._claim(workflow_id, self._trigger(workflow_id), Cause.START, boot, self.now)
+            remember(self.db, workflow_id, boot=boot)
 
     def by_wake(self, *, slept: bool) -> None:
         """`px0 wakeup` from a system hook and the tick's own notice of that wake make one fire."""
@@ -112,9 +116,9 @@ class Claims:
             self.db.put("wake_noticed", self.now)
         elif not asked or abs(self.now - self.db.get("wake_noticed", 0)) < WAKE_SETTLE:
             return
-        for row in self._listening("on_wakeup"):
+        for workflow_id in self._listening("on_wakeup"):
             occurrence = f"{self.moment.boot}+{self.moment.uptime:.3f}"
-            self._claim(row.workflow, self._trigger(row.workflow), Cause.WAKEUP, occurrence, self.now)
+            self._claim(workflow_id, self._trigger(workflow_id), Cause.WAKEUP, occurrence, self.now)
 
     def _claim(
         self,

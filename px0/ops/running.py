@@ -48,6 +48,8 @@ def _fire(access: Access, workflow_id: str, notes: Notes, due_at: float, ready: 
             runs.update(db, run_id, notes)
         dispatcher = _consider(access, run_id)
     _act(access, dispatcher, ready)
+    if not dispatcher.started:
+        _relaunch_lost(access)
     return records.row_of(records.find(access, run_id))
 
 
@@ -76,6 +78,13 @@ def _act(access: Access, dispatcher: Dispatcher, ready: Launcher | None) -> None
         )
 
 
+def _relaunch_lost(access: Access) -> None:
+    """With no daemon, a run whose launcher died would stay pending, and in the way of all later ones."""
+    long_ago = time.time() - RELAUNCH_AFTER
+    pending = (run for run in runs.active(access.db) if run.status == Status.PENDING)
+    launch(access.store, [run.id for run in pending if run.claimed_at < long_ago])
+
+
 def wait(
     access: Access, run_id: str, *, ready: Launcher | None = None, timeout: float | None = None
 ) -> RunRow:
@@ -88,14 +97,11 @@ def wait(
         if run.status not in UNFINISHED or (timeout is not None and waited >= timeout):
             return records.row_of(run)
         if run.is_held:
-            _act(access, _consider(access, run_id), ready)
-            relaunch_at = time.monotonic() + RELAUNCH_AFTER
-        elif (
-            run.status == Status.PENDING
-            and time.monotonic() > relaunch_at
-            and time.time() - run.claimed_at > RELAUNCH_AFTER
-        ):
-            launch(access.store, [run_id])
+            _act(access, dispatcher := _consider(access, run_id), ready)
+            if dispatcher.started:
+                relaunch_at = time.monotonic() + RELAUNCH_AFTER
+        if run.status == Status.PENDING and time.monotonic() > relaunch_at:
+            _relaunch_lost(access)
             relaunch_at = time.monotonic() + RELAUNCH_AFTER
         clock.pause(min(0.01 + waited / 10, 0.25))
 

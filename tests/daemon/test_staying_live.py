@@ -5,7 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from px0 import clock
 from px0.daemon import claims, tracking
+from px0.daemon.decide import decide
 from px0.run import dispatch, plan
 from px0.state import ticks
 from tests.support.home import until
@@ -180,3 +182,23 @@ def test_recent_runs_are_all_listed_after_the_clock_has_gone_back(home, machine)
     laptop.reboot(-3600)
     laptop.drain()
     assert len(home.json("runs", "list", "--since", "1d")) == 2
+
+
+def test_a_removed_workflow_gets_no_record_for_a_boot_or_wake(laptop):
+    laptop.workflow("a", "trigger: {on_start: true, on_wakeup: true}\nrun: x")
+    laptop.drain()
+    (laptop.home.store.workflows / "a.yaml").unlink()
+    for gap in (laptop.idle, laptop.sleep, laptop.reboot):
+        gap("1h")
+        laptop.drain()
+    assert len(laptop.runs()) == 1
+
+
+@pytest.mark.parametrize(("overlap", "exit_code"), [("wait", 0), ("skip", 75)])
+def test_a_claim_that_was_never_launched_does_not_block_manual_runs_for_ever(home, overlap, exit_code):
+    home.workflow("a", f"trigger: {{on_start: true}}\noverlap: {overlap}\nrun: 'true'")
+    with home.access() as access:
+        moment = clock.read()
+        decide(access.db, access.config, moment._replace(wall=moment.wall - 60), access.zone, rescan=True)
+    home.px0("workflows", "run", "a", expect=exit_code)
+    until(lambda: home.runs("a")[0].status == "success", 20)
