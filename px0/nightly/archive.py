@@ -46,7 +46,8 @@ def run(night: Night) -> Outcome:
 def _tracked_by_git(workflows: Path) -> set[str]:
     """The names in the folder that a repository of the user's tracks. Only git reads every kind of index."""
     place = workflows.resolve()
-    if not any((above / ".git").exists() for above in (place, *place.parents)):
+    marks = (above / ".git" for above in (place, *place.parents))
+    if not any(mark.is_file() or (mark / "HEAD").exists() for mark in marks):
         return set()
     answer = capture(["git", "ls-files", "-z"], timeout=MINUTE, cwd=place)
     if answer.failure:

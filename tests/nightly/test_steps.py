@@ -74,6 +74,7 @@ def test_records_past_the_cap_go_but_not_an_open_one(home):
 def test_a_completed_workflow_is_archived_and_comes_back_without_firing(home):
     home.workflow("a", "trigger: {on_start: true, once: true}\nrun: echo x >> fired")
     home.workflow("a.local", "tags: [mine]")
+    (home.root / ".git").mkdir()  # An empty one is no repository.
     home.workflow("missed", "trigger: {at: '2020-01-01T00:00'}\nrun: ls")
     home.tick()
     assert night(home, archive, 1) == "archived nothing"
