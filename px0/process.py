@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -20,6 +21,7 @@ Sink = Callable[[bytes], object]
 _USUAL_PIPE = 1 << 16
 _CHUNK = 120 << 10
 """Below the size from which malloc maps fresh pages for each read."""
+_is_reaping = threading.Event()
 
 
 class Ending(Enum):
@@ -244,6 +246,19 @@ def detach(
 ) -> "subprocess.Popen[bytes]":
     """Start something that outlives the caller, holding none of its descriptors but `keep`."""
     null = subprocess.DEVNULL
-    return subprocess.Popen(
+    child = subprocess.Popen(
         argv, stdin=stdin, stdout=null, stderr=null, cwd="/", pass_fds=keep, start_new_session=True
     )
+    let_go(child)
+    return child
+
+
+def keep_reaping() -> None:
+    """For a server or a screen: it lives long, and waitpid(-1) would take statuses that its threads await."""
+    _is_reaping.set()
+
+
+def let_go(child: "subprocess.Popen[bytes]") -> None:
+    """After `keep_reaping`, this child leaves no zombie though nobody waits for it."""
+    if _is_reaping.is_set():
+        threading.Thread(target=child.wait, daemon=True).start()

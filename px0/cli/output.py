@@ -1,7 +1,6 @@
 """Tables and colour on a terminal, plain text in a pipe, and JSON on request."""
 
 import os
-import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
@@ -13,6 +12,7 @@ import msgspec
 import typer
 
 from px0.durations import spell
+from px0.ops.wording import printable as printable
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value, and nothing else.")]
 
@@ -24,7 +24,6 @@ _COLOURS = {
     "bright_black": ("completed", "archived"),
 }
 _COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words}
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def print_json(value: object) -> None:
@@ -39,11 +38,6 @@ def write_bytes(content: bytes) -> None:
 
 def is_terminal() -> bool:
     return sys.stdout.isatty()
-
-
-def printable(text: str) -> str:
-    """Text from files and jobs must not be able to drive the terminal."""
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def paint(text: str, colour: str | None = None, *, bold: bool = False) -> str:

@@ -7,10 +7,10 @@ import typer
 from px0.cli import output as out
 from px0.cli.arguments import Follow, RunId
 from px0.cli.output import Json
-from px0.durations import spell
 from px0.ops import runs
 from px0.ops.access import opened
 from px0.ops.runs import RunRow
+from px0.ops.wording import oddities, took
 from px0.run.runfiles import Kept
 from px0.state.runs import Run
 
@@ -35,7 +35,7 @@ def list_runs(
         out.table(
             ("RUN", "WORKFLOW", "STATUS", "DUE", "TOOK", "NOTE"),
             (
-                (row.id, row.workflow, row.status, out.local_time(row.due_at), _took(row), _note(row))
+                (row.id, row.workflow, row.status, out.local_time(row.due_at), took(row), _note(row))
                 for row in rows
             ),
         )
@@ -43,20 +43,8 @@ def list_runs(
         out.warn("No runs.")
 
 
-def _took(row: RunRow) -> str:
-    return "" if row.duration_secs is None else spell(row.duration_secs)
-
-
 def _note(row: RunRow) -> str:
-    marks = {
-        "late": row.late,
-        f"missed {row.missed}": row.missed,
-        "stuck": row.stuck and not row.ended_at,
-        f"{row.attempts} attempts": row.attempts > 1,
-    }
-    return ", ".join(
-        filter(None, [*(mark for mark, applies in marks.items() if applies), row.summary or row.detail])
-    )
+    return ", ".join(filter(None, [*oddities(row), row.summary or row.detail]))
 
 
 def show(reference: RunId, as_json: Json = False) -> None:
@@ -81,7 +69,7 @@ def show(reference: RunId, as_json: Json = False) -> None:
             ("Due", out.local_time(run.due_at)),
             ("Started", out.local_time(run.started_at)),
             ("Ended", out.local_time(run.ended_at)),
-            ("Took", _took(run)),
+            ("Took", took(run)),
             ("Missed", run.missed or None),
             ("Items", run.items or None),
             ("Exit code", run.exit_code),

@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 
+from px0.process import let_go
 from px0.store import Store
 
 RELAUNCH_AFTER = 5.0
@@ -28,6 +29,7 @@ class Launcher:
             cwd="/",
             start_new_session=True,
         )
+        let_go(self.process)
 
     def give(self, run_ids: Sequence[str]) -> None:
         """Up to `size` ids, once. Supervisors that get none exit."""
