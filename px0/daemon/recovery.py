@@ -1,5 +1,6 @@
 """Opening the state, and carrying on from now if it is damaged or lost."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -144,6 +145,7 @@ def _replace(store: Store) -> Database:
         message = _describe(aside if store.database.exists() else None, backup, _pause_once_workflows(store))
         with Database(draft) as db:
             _start_afresh(db, *ticks.marked_generation(store), message, now)
+            _enter_runs_in_flight(db, store, now)
         with locked(store.locks / "write"):
             # A link, so that there is no instant without a state, in which another process would create one.
             with suppress(FileNotFoundError):
@@ -198,6 +200,23 @@ def _start_afresh(db: Database, generation: int, boot: str, message: str, now: f
         db.put("lost_in_boot", boot)
         db.put("recovery", {"at": now, "message": message})
         deliveries.alert(db, None, None, "px0 lost its state", message, now)
+
+
+def _enter_runs_in_flight(db: Database, store: Store, now: float) -> None:
+    """So that overlap, lock groups and `runs cancel` see them, and their results are recorded."""
+    from px0.run import liveness
+
+    for plan, job in liveness.in_flight(store):
+        began = job.started.wall if job else now
+        db.write(
+            "INSERT INTO runs (id, occurrence, workflow, trigger, due_at, late, missed, log, claimed_at,"
+            " started_at, attempts, lock_group, plan, status, open)"
+            " VALUES (?1, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, 1, json_extract(?9, '$.when.lock_group'), ?10,"
+            " 'running', 1) ON CONFLICT (id) DO UPDATE"
+            " SET status = 'running', open = 1, plan = ?10, reason = NULL, detail = NULL, ended_at = NULL",
+            *(plan["run"], plan["workflow"], plan["trigger"], plan["due_at"], plan["late"], plan["missed"]),
+            *(plan["log"], began, plan["spec"], json.dumps(plan)),
+        )
 
 
 def _pause_once_workflows(store: Store) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,7 +11,10 @@ from px0 import clock
 from px0.locks import is_held
 from px0.process import detach, ending_command
 from px0.run.runfiles import Scratch, read_small, scratch
+from px0.state.runs import Plan
 from px0.store import Store
+
+_SIGNATURE_BYTES = 512
 
 
 class Job(NamedTuple):
@@ -24,13 +28,27 @@ def sign(lock: int, job_pid: int | None = None, mark: str = "") -> None:
     """Called by the supervisor, whose pid is only trusted while the lock is held."""
     record = json.dumps([os.getpid(), job_pid, mark, clock.read()])
     with suppress(OSError):
-        os.pwrite(lock, record.encode().ljust(256), 0)
+        os.pwrite(lock, record.encode().ljust(_SIGNATURE_BYTES), 0)
+
+
+def keep_plan(lock: int, plan_json: str) -> None:
+    """So that the run can be entered again in a state that replaces a lost one."""
+    with suppress(OSError):
+        os.pwrite(lock, plan_json.encode(), _SIGNATURE_BYTES)
+
+
+def in_flight(store: Store) -> Iterator[tuple[Plan, Job | None]]:
+    """By the lock files alone, the runs whose supervisor or job lives."""
+    for path in store.scratch.glob(f"*{Scratch.LOCK}"):
+        if is_supervised(store, path.stem) or living_job(store, path.stem):
+            with suppress(OSError, ValueError):
+                yield json.loads(path.read_bytes()[_SIGNATURE_BYTES:]), last_job(store, path.stem)
 
 
 def _read(store: Store, run_id: str) -> tuple[int, Job | None] | None:
     try:
         supervisor, pid, mark, started = json.loads(
-            read_small(scratch(store, run_id, Scratch.LOCK), 512) or ""
+            read_small(scratch(store, run_id, Scratch.LOCK), _SIGNATURE_BYTES) or ""
         )
     except ValueError:
         return None

@@ -71,11 +71,13 @@ class Supervisor:
             return  # It has started before, and the file is all that is known of that job.
         self.lock = lock
         liveness.sign(lock)
-        plan = self._take()
-        if plan is None:
+        plan_json = self._take()
+        if plan_json is None:
             os.unlink(lock_path)
             doorbell.ring(self.store)  # It may have been replaced by a fire that now waits for a tick.
             return
+        liveness.keep_plan(lock, plan_json)
+        plan: Plan = json.loads(plan_json)
         self.workflow = plan["workflow"]
         try:
             result = self._run(plan)
@@ -84,7 +86,7 @@ class Supervisor:
         self._leave_starting_line()
         # Recording an end takes the write lock and a core from those of the batch that have yet to start.
         select.select([self.others_started], [], [], 0.5)
-        is_owed = self._insist(lambda: self._record(plan, result))
+        is_owed = self._insist(lambda: self._record_in_current_state(plan, result))
         courier = is_owed and chores.start(
             self.store, chores.single_use("courier"), "px0.actions.courier", self.run_id
         )
@@ -96,16 +98,15 @@ class Supervisor:
     def _path(self, file: Scratch) -> str:
         return runfiles.scratch(self.store, self.run_id, file)
 
-    def _take(self) -> Plan | None:
-        """The conditional write that makes a second launch harmless."""
+    def _take(self) -> str | None:
+        """The conditional write that makes a second launch harmless. Returns the plan, as JSON."""
         with self.db.transaction():
-            text = self.db.value(
+            text: str | None = self.db.value(
                 "UPDATE runs SET status = 'running', started_at = ?, attempts = 1"
                 " WHERE id = ? AND status = 'pending' AND plan IS NOT NULL RETURNING plan",
                 *(time.time(), self.run_id),
             )
-        plan: Plan | None = json.loads(text) if text else None
-        return plan
+        return text
 
     def _run(self, plan: Plan) -> Result:
         memory = recall(self.db, plan["workflow"])
@@ -217,6 +218,15 @@ class Supervisor:
 
     def _is_stopped(self, wait: float = 0) -> bool:
         return bool(select.select([self.stop], [], [], wait)[0])
+
+    def _record_in_current_state(self, plan: Plan, result: Result) -> bool:
+        with suppress(FileNotFoundError):
+            if os.stat(self.store.database).st_ino != self.db.inode:
+                # A command that waits for this run still reads the state that was set aside.
+                with suppress(sqlite3.Error):
+                    self._record(plan, result)
+                self.db = Database(self.store, durable=False)
+        return self._record(plan, result)
 
     def _record(self, plan: Plan, result: Result) -> bool:
         with self.db.transaction():

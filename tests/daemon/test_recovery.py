@@ -48,3 +48,29 @@ def test_a_lost_state_is_reported_once_and_no_fire_repeats(home, request, is_up)
     while waits := {harm: wait for harm, story in stories.items() if (wait := next(story, None))}:
         for harm, wait in waits.items():
             until(wait, what=f"{wait} after the harm {harm!r}")
+
+
+@pytest.mark.parametrize(
+    ("harm", "is_in_backup"), [("deleted", False), ("truncated", False), ("garbage", True)]
+)
+def test_a_run_in_flight_still_holds_others_back_and_is_recorded(home, harm, is_in_backup):
+    home.workflow(
+        "slow",
+        "overlap: skip\nwhen: {lock_group: g}\nrun: touch began; until test -e go; do sleep 0.05; done",
+    )
+    home.workflow("rival", "when: {lock_group: g}\nrun: 'true'")
+    home.tick()
+    waiter = home.spawn("workflows", "run", "slow", "--quiet")
+    until((home.path / "began").exists)
+    if is_in_backup:
+        home.px0("nightly", "run", "--step", "backup")
+    with home.access() as access:
+        access.db.rows("PRAGMA wal_checkpoint(FULL)")
+    HARMS[harm](home.store)
+    assert home.json("workflows", "run", "slow", expect=75)["reason"] == "overlap"
+    assert home.json("workflows", "run", "rival", expect=75)["reason"] == "lock_group"
+    assert "Fires carry on" in home.log()
+    home.write("go", "")
+    until(lambda: waiter.poll() is not None)
+    assert [run.status for run in home.runs("slow")] == ["success", "skipped"]
+    assert home.log().count("Fires carry on") == 1
