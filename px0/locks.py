@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,12 +22,25 @@ def try_lock(path: Path | str) -> int | None:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Wait for the lock and hold it for the block."""
-    descriptor = open_private(path, os.O_RDWR)
+def holding(descriptor: int) -> Iterator[None]:
+    """Wait for the lock on an open file, and hold it for the block."""
+    # A command suspended by Ctrl-Z just now would stall every tick, so that waits for the block's end.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTSTP])
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
+    finally:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Like `holding`, by the file's path."""
+    descriptor = open_private(path, os.O_RDWR)
+    try:
+        with holding(descriptor):
+            yield
     finally:
         os.close(descriptor)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from px0.config import load_config
 from px0.durations import MINUTE, seconds
-from px0.errors import Px0Error
+from px0.errors import Px0Error, some_of
 from px0.installers import cron
 from px0.installers.service import Backend, Service
 from px0.store import Store
@@ -43,10 +43,9 @@ def _of_cron(store: Store, enabled: Iterable[Entry]) -> Iterator[str]:
     with suppress(Px0Error):
         if load_config(store).web.enabled:
             wanting.insert(0, "web.enabled")
-    more = f" and {len(wanting) - 10} more" if len(wanting) > 10 else ""
     yield (
         "Cron ticks once a minute. Schedules under a minute need a resident daemon (`px0 daemon start`)"
-        + (f"; here these do: {', '.join(wanting[:10])}{more}." if wanting else ".")
+        + (f"; here these do: {some_of(wanting)}." if wanting else ".")
     )
     if not cron.is_running():
         yield f"{NO_CRON_DAEMON.capitalize()}; start the system's cron service."

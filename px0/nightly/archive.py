@@ -5,10 +5,10 @@ from itertools import count as numbers_from
 from pathlib import Path
 
 from px0.durations import HOUR, MINUTE
-from px0.errors import ConflictError, NotFoundError, Px0Error, nearest
+from px0.errors import ConflictError, NotFoundError, Px0Error, nearest, some_of
 from px0.files import make_folder, write_atomically
 from px0.history.changes import recording
-from px0.nightly.step import Night, Outcome, some_of
+from px0.nightly.step import Night, Outcome
 from px0.process import capture
 from px0.state import cursors
 from px0.state.database import Database

@@ -1,8 +1,9 @@
 """The step that records hand edits in the history."""
 
+from px0.errors import some_of
 from px0.history import scope
 from px0.history.changes import ID_LENGTH, save_hand_edits
-from px0.nightly.step import Night, Outcome, count, some_of
+from px0.nightly.step import Night, Outcome, count
 
 
 def run(night: Night) -> Outcome:

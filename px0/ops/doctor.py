@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from px0.actions.channels import alert_route, why_undeliverable
-from px0.errors import Px0Error
+from px0.errors import Px0Error, some_of
 from px0.failures import explain
 from px0.ops import doctor_files, doctor_programs, doctor_service
 from px0.ops.access import Access
@@ -32,8 +32,7 @@ def _workflows(access: Access) -> Iterator[Finding]:
     access.refresh()
     invalid = [entry.id for entry in catalog.select(access.db, f"{catalog.INVALID} AND file IS NOT NULL")]
     if broken := ["config.yaml"] * bool(access.config_problems) + invalid:
-        more = f" and {len(broken) - 10} more" if len(broken) > 10 else ""
-        yield Finding(Health.FAILED, f"not valid: {', '.join(broken[:10])}{more}", "px0 workflows validate")
+        yield Finding(Health.FAILED, f"not valid: {some_of(broken)}", "px0 workflows validate")
     else:
         yield Finding(Health.OK, "every file loads")
 

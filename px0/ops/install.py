@@ -60,9 +60,7 @@ def install_under(access: Access, backend: Backend, path: str, *, dry_run: bool 
     for other in others:
         report.done += _take_away(other)
     lang = os.environ.get("LANG")
-    installation.write(
-        store, {"backend": backend, "path": service.path, "lang": lang, "program": service.program}
-    )
+    installation.write(store, {"backend": backend, "path": service.path, "lang": lang})
     report.done.append("Recorded this shell's PATH for runs.")
     if backend is Backend.SYSTEMD and not systemd.lingers():
         if systemd.linger():

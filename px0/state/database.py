@@ -1,6 +1,5 @@
 """A connection to the state."""
 
-import fcntl
 import json
 import os
 import sqlite3
@@ -10,6 +9,7 @@ from typing import Any, Self
 
 from px0.errors import RefusedError
 from px0.files import open_private
+from px0.locks import holding
 from px0.state import schema
 from px0.store import Store
 
@@ -29,11 +29,12 @@ class Database:
             store.database.exists() and store.database.stat().st_size
         ):
             raise sqlite3.OperationalError("it was deleted or emptied")
+        # SQLite makes rival writers poll, with sleeps of up to 100 ms; a flock hands over at once.
         self._turn = open_private(store.locks / "write", os.O_RDWR)
         try:
             # Closing any descriptor of the file would drop the locks of this process's other connections.
             if not os.path.exists(store.database):
-                with self._my_turn():
+                with holding(self._turn):
                     if not os.path.exists(store.database):
                         os.close(open_private(store.database, os.O_RDWR))
             self.connection = sqlite3.connect(store.database, timeout=30, isolation_level=None)
@@ -54,7 +55,7 @@ class Database:
             raise
 
     def _migrate(self) -> None:
-        with self._my_turn():
+        with holding(self._turn):
             found = self.value("PRAGMA user_version")
             if found > schema.VERSION:
                 raise RefusedError(
@@ -76,21 +77,12 @@ class Database:
         self.close()
 
     @contextmanager
-    def _my_turn(self) -> Iterator[None]:
-        # SQLite makes rival writers poll, with sleeps of up to 100 ms; a flock hands over at once.
-        fcntl.flock(self._turn, fcntl.LOCK_EX)
-        try:
-            yield
-        finally:
-            fcntl.flock(self._turn, fcntl.LOCK_UN)
-
-    @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing; joins one that is under way. Fires wait for it, so keep it to milliseconds."""
         if self.connection.in_transaction:
             yield
             return
-        with self._my_turn():
+        with holding(self._turn):
             self.connection.execute("BEGIN IMMEDIATE")
             try:
                 yield

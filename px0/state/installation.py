@@ -13,8 +13,6 @@ class Installation(TypedDict):
     path: str
     """The PATH of install time, which runs get."""
     lang: str | None
-    program: list[str]
-    """The argv by which the service starts px0."""
 
 
 def _file(store: Store) -> Path:
