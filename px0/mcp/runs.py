@@ -1,6 +1,5 @@
 """The tools that start, read and cancel runs."""
 
-import codecs
 import time
 from typing import Annotated
 
@@ -9,7 +8,7 @@ from anyio.from_thread import check_cancelled
 from msgspec import Meta
 
 from px0.mcp.tool import Effect, Limit, Tool, WorkflowId
-from px0.ops import rehearsal, running, runs
+from px0.ops import paging, rehearsal, running, runs
 from px0.ops.access import Access
 from px0.ops.runs import RunRow
 from px0.ops.why import why
@@ -32,34 +31,14 @@ Wait = Annotated[
 ]
 
 
-class LogPage(msgspec.Struct):
-    id: str
-    log: str
-    offset: int
-    next_offset: int
-    size: int
-    finished: bool
-    """Whether the run has ended, so that `size` is final."""
-
-
-def _log_page(access: Access, run_id: str, offset: int | None, max_bytes: int) -> LogPage:
-    whole = runs.log_from(access, run_id)
-    content, size = whole.content, whole.offset
-    start = max(0, size - max_bytes) if offset is None else min(offset, size)
-    piece = content[start : start + max_bytes]
-    # A character that the end of the page would split is left for the next page.
-    is_last = whole.finished and start + len(piece) == size
-    text, used = codecs.utf_8_decode(piece, "replace", is_last)
-    return LogPage(run_id, text, start, start + used, size, whole.finished)
-
-
 def _awaited(access: Access, run: RunRow, seconds: float) -> object:
     deadline = time.monotonic() + seconds
     while run.status in UNFINISHED and (left := deadline - time.monotonic()) > 0:
         # In slices, so that a client that has gone does not keep the server waiting.
         check_cancelled()
         run = running.wait(access, run.id, timeout=min(left, 1))
-    return msgspec.structs.asdict(run) | {"log_tail": _log_page(access, run.id, None, _TAIL_BYTES).log}
+    tail = paging.log_page(access, run.id, last_bytes=_TAIL_BYTES)
+    return msgspec.structs.asdict(run) | {"log_tail": tail.log}
 
 
 def _shortened(value: object) -> object:
@@ -115,16 +94,15 @@ class ListRuns(Tool):
     cursor: Annotated[str | None, Meta(description="The next_cursor of the previous page.")] = None
 
     def call(self, access: Access) -> object:
-        rows = runs.list_runs(
+        rows, last = paging.runs_page(
             access,
             workflow=self.workflow,
             failed=self.failed,
             since=self.since,
-            limit=self.limit + 1,
-            before=self.cursor or None,
+            limit=self.limit,
+            before=self.cursor,
         )
-        page = rows[: self.limit]
-        return {"runs": page, "next_cursor": page[-1].id if rows != page else None}
+        return {"runs": rows, "next_cursor": last}
 
 
 class GetRun(Tool):
@@ -158,11 +136,14 @@ class GetRunLogs(Tool):
     name = "get_run_logs"
 
     id: RunId
-    offset: Annotated[int, Meta(ge=0, description="The byte to start at.")] | None = None
+    offset: Annotated[int, Meta(ge=0, le=1 << 40, description="The byte to start at.")] | None = None
     max_bytes: Annotated[int, Meta(ge=4, le=MAX_LOG_BYTES)] = 16_384
 
     def call(self, access: Access) -> object:
-        return _log_page(access, runs.find_started(access, self.id).id, self.offset, self.max_bytes)
+        run_id = runs.find_started(access, self.id).id
+        if self.offset is None:
+            return paging.log_page(access, run_id, last_bytes=self.max_bytes)
+        return paging.log_page(access, run_id, self.offset, first_bytes=self.max_bytes)
 
 
 class CancelRun(Tool):

@@ -1,9 +1,6 @@
 """px0's tools behind the protocol, whatever the transport."""
 
-import asyncio
 import sqlite3
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Any
 
 import anyio.to_thread
@@ -12,12 +9,11 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from px0 import __version__
+from px0 import __version__, process
 from px0.errors import Px0Error, nearest
 from px0.failures import explain
 from px0.mcp import runs, workflows
 from px0.mcp import store as whole_store
-from px0.mcp.children import keep_reaping
 from px0.mcp.tool import MAX_ITEMS, Effect, Tool
 from px0.ops.access import opened
 from px0.problems import ProblemsError
@@ -69,15 +65,6 @@ def _answer(store: Store, tool: type[Tool], arguments: dict[str, Any]) -> types.
     )
 
 
-@asynccontextmanager
-async def _lifespan(_server: Server[None]) -> AsyncIterator[None]:
-    reaper = asyncio.create_task(keep_reaping())
-    try:
-        yield
-    finally:
-        reaper.cancel()
-
-
 def build(store: Store) -> Server[None]:
     declared = [_declared(tool) for tool in TOOLS.values()]
 
@@ -98,7 +85,6 @@ def build(store: Store) -> Server[None]:
         "px0",
         version=__version__,
         instructions=_INSTRUCTIONS,
-        lifespan=_lifespan,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -106,6 +92,7 @@ def build(store: Store) -> Server[None]:
 
 async def serve_stdio(store: Store) -> None:
     """Until stdin ends. Meanwhile the SDK sends to stderr whatever else is written to stdout."""
+    process.keep_reaping()
     server = build(store)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

@@ -6,7 +6,7 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.widgets import HelpPanel
 
-from px0.mcp.children import keep_reaping
+from px0 import process
 from px0.store import Store
 from px0.tui.home import Home
 from px0.tui.page import OpenRun, OpenWorkflow, Page
@@ -33,7 +33,7 @@ class Px0App(App[None]):
         return Home(self.store)
 
     def on_mount(self) -> None:
-        self.run_worker(keep_reaping())
+        process.keep_reaping()
 
     def on_open_workflow(self, message: OpenWorkflow) -> None:
         self.push_screen(WorkflowPage(self.store, message.workflow_id))

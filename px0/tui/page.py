@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Coroutine
 from contextlib import suppress
 from typing import ClassVar, NamedTuple
@@ -21,7 +22,10 @@ from px0.state.runs import Status
 from px0.store import Store
 from px0.tui.calls import call
 from px0.tui.dialogs import Confirm
-from px0.tui.text import plain, printable, relative_time
+from px0.tui.text import plain, relative_time, tamed
+
+_SHARE_OF_A_CORE = 0.03
+_LONGEST_REST = 15.0
 
 
 class Selection(NamedTuple):
@@ -90,9 +94,10 @@ class Page(Screen[None]):
 
     async def _keep_current(self) -> None:
         trouble = self.query_one("#trouble", Static)
+        costs = deque([0.0], maxlen=2)
         while True:
             self._is_stale.clear()
-            began = time.monotonic()
+            began = time.process_time()
             if self.is_current:
                 try:
                     await self.load()
@@ -101,8 +106,9 @@ class Page(Screen[None]):
                     trouble.update(plain(str(error)))
                     trouble.display = True
                 self.offer_keys()
-            # A large store is asked less often, so that watching it takes a tenth of a core at most.
-            rest = max(self.INTERVAL, min(10, 9 * (time.monotonic() - began)))
+            costs.append(time.process_time() - began)
+            # A large store is asked less often; one slow look, such as the first, does not count.
+            rest = max(self.INTERVAL, min(_LONGEST_REST, min(costs) / _SHARE_OF_A_CORE))
             with suppress(TimeoutError):
                 async with asyncio.timeout(rest):
                     await self._is_stale.wait()
@@ -132,7 +138,7 @@ class Page(Screen[None]):
             try:
                 await deed
             except Px0Error as error:
-                app.notify(printable(str(error)), severity="error", timeout=10, markup=False)
+                app.notify(tamed(str(error)), severity="error", timeout=10, markup=False)
             self.reload()
 
         app = self.app
@@ -140,7 +146,7 @@ class Page(Screen[None]):
 
     def tell(self, news: str, warnings: list[str]) -> None:
         self.app.notify(
-            printable("\n".join([news, *warnings])),
+            tamed("\n".join([news, *warnings])),
             severity="warning" if warnings else "information",
             timeout=10 if warnings else 3,
             markup=False,

@@ -1,6 +1,5 @@
 """One run: why it fired and how it ended, above its log as it is written."""
 
-import codecs
 import re
 from typing import ClassVar
 
@@ -10,16 +9,16 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Log, Static
 
-from px0.ops import running, runs
+from px0.ops import paging, running, runs
 from px0.ops.access import Access
 from px0.ops.runs import RunRow
 from px0.ops.why import Explanation, why
+from px0.ops.wording import took
 from px0.state.runs import UNFINISHED
 from px0.store import Store
-from px0.tui import tables
 from px0.tui.calls import call
 from px0.tui.page import Page, Selection
-from px0.tui.text import BAD, GOOD, WARY, badge, cell, joined, lines, plain, printable
+from px0.tui.text import BAD, GOOD, WARY, badge, cell, joined, lines, plain, tamed
 
 MAX_LINES = 2_000
 _MAX_BYTES = 256 << 10
@@ -41,7 +40,6 @@ class RunPage(Page):
         self._reference, self._for_log = reference, for_log
         self.run: RunRow | None = None
         self._offset, self._is_cut, self._is_read = 0, False, False
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
     def body(self) -> ComposeResult:
         yield Static(id="heading")
@@ -57,9 +55,7 @@ class RunPage(Page):
         self.run, self._is_read = story.run, finished
         run, log = story.run, self.query_one(Log)
         self.query_one("#heading", Static).update(
-            joined(
-                cell(run.workflow, "bold"), badge(run.status), cell(tables.took(run)), cell(f"run {run.id}")
-            )
+            joined(cell(run.workflow, "bold"), badge(run.status), cell(took(run)), cell(f"run {run.id}"))
         )
         self.query_one("#story", Static).update(_told(story))
         if text:
@@ -76,12 +72,12 @@ class RunPage(Page):
         find = runs.find_started if self._for_log else runs.find
         self._reference = find(access, self._reference).id
         # The log first: if it is finished, so is the story.
-        part = runs.log_from(access, self._reference, self._offset)
+        part = paging.log_page(
+            access, self._reference, self._offset, last_bytes=_MAX_BYTES, last_lines=MAX_LINES
+        )
         story = why(access, self._reference)
-        kept = runs.last_lines(part.content[-_MAX_BYTES:], MAX_LINES)
-        self._offset, self._is_cut = part.offset, self._is_cut or len(kept) < len(part.content)
-        text = printable(self._decoder.decode(kept, part.finished))
-        return _LONG_LINE.sub("\\1\n", text), part.finished, story
+        self._offset, self._is_cut = part.next_offset, self._is_cut or part.offset > self._offset
+        return _LONG_LINE.sub("\\1\n", tamed(part.log)), part.finished, story
 
     @property
     def selection(self) -> Selection:

@@ -2,9 +2,9 @@
 
 from textual.content import Content
 
-from px0.durations import spell
 from px0.ops.runs import RunRow
 from px0.ops.status import Level, Notice
+from px0.ops.wording import oddities, took
 from px0.ops.workflows import WorkflowRow
 from px0.tui.table import Column, Table
 from px0.tui.text import BAD, FAINT, WARY, badge, cell, joined, local_time, relative_time
@@ -32,18 +32,8 @@ def workflow_table() -> Table[WorkflowRow]:
     )
 
 
-def took(run: RunRow) -> str:
-    return "" if run.duration_secs is None else spell(run.duration_secs)
-
-
 def note(run: RunRow) -> Content:
-    marks = {
-        "late": run.late,
-        f"missed {run.missed}": run.missed,
-        "stuck": run.stuck and not run.ended_at,
-        f"{run.attempts} attempts": run.attempts > 1,
-    }
-    flags = (cell(mark, WARY) for mark, applies in marks.items() if applies)
+    flags = (cell(mark, WARY) for mark in oddities(run))
     return joined(*flags, cell(run.summary or run.detail), separator=", ")
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from textual.content import Content
 
 from px0.durations import spell
+from px0.ops.wording import printable
 from px0.ops.workflows import WorkflowState
 from px0.state.runs import FAILURES, Status
 
@@ -25,16 +26,15 @@ _LOOKS: dict[str, tuple[str, str]] = {
 }
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*[mK]")
 _LINE_END = re.compile(r"\r\n?")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def printable(text: str) -> str:
+def tamed(text: str) -> str:
     """Colour codes are dropped, since many jobs print them; any other control character is marked."""
-    return _UNPRINTABLE.sub("\ufffd", _LINE_END.sub("\n", _COLOUR_CODE.sub("", text))).expandtabs(4)
+    return printable(_LINE_END.sub("\n", _COLOUR_CODE.sub("", text))).expandtabs(4)
 
 
 def plain(text: str | None, style: str = "") -> Content:
-    shown = printable(text or "")
+    shown = tamed(text or "")
     return Content.styled(shown, style) if style else Content(shown)
 
 

@@ -1,10 +1,9 @@
 """The Litestar application: the API, the page, and the few paths beside them."""
 
 from pathlib import Path
-from typing import Any
 
 import msgspec
-from litestar import Litestar, MediaType, Request, Response, Router, get, post
+from litestar import Litestar, MediaType, Router, get, post
 from litestar.datastructures import State
 from litestar.exceptions import NotAuthorizedException
 from litestar.openapi import OpenAPIConfig
@@ -20,6 +19,7 @@ from px0.web import credentials
 from px0.web.api import agents, housekeeping, overview, runs, workflows
 from px0.web.api.endpoint import Days, Tag, endpoint, handlers_in
 from px0.web.api.failures import answer_failure
+from px0.web.api.strictness import refuse_the_unknown
 from px0.web.guard import App
 from px0.web.site import Site
 
@@ -69,18 +69,20 @@ def calendar_feed(
 
 
 def application(site: Site) -> App:
-    def on_failure(_request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
-        return answer_failure(site.store, error)
-
     groups = [
-        Router("/api/v1", route_handlers=handlers_in(module), tags=[module.__name__.rpartition(".")[2]])
+        Router(
+            "/api/v1",
+            route_handlers=handlers_in(module),
+            tags=[module.__name__.rpartition(".")[2]],
+            before_request=refuse_the_unknown,
+        )
         for module in (overview, workflows, runs, agents, housekeeping)
     ]
     static = create_static_files_router("/static", [_STATIC], include_in_schema=False)
     return Litestar(
         [page, sign_in, health, prometheus_metrics, calendar_feed, static, *groups],
         state=State({"site": site}),
-        exception_handlers={Exception: on_failure},
+        exception_handlers={Exception: answer_failure},
         logging_config=None,
         openapi_config=OpenAPIConfig(
             title="px0",

@@ -1,7 +1,6 @@
 """The server's process: the application and MCP behind the guard."""
 
 import asyncio
-import subprocess
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
@@ -10,7 +9,7 @@ from typing import Any
 
 import uvicorn
 
-from px0 import extras
+from px0 import extras, process
 from px0.errors import Px0Error
 from px0.store import Store
 from px0.web.application import application
@@ -23,6 +22,7 @@ _THREADS = 32
 
 def serve(site: Site, *, ready: Callable[[], object] = lambda: None, until_end_of: int | None = None) -> None:
     """Until a signal comes, or the descriptor `until_end_of` has something to read."""
+    process.keep_reaping()
     with suppress(KeyboardInterrupt):
         asyncio.run(_serve(site, ready, until_end_of))
 
@@ -33,6 +33,9 @@ async def _serve(site: Site, ready: Callable[[], object], until_end_of: int | No
     async with _mcp(site.store) as mcp:
 
         async def route(scope: Any, receive: Receive, send: Send) -> None:
+            if scope["method"] == "HEAD":
+                # Monitors and calendar apps ask so. uvicorn, which keeps its own scope, drops the body.
+                scope = scope | {"method": "GET"}
             await (mcp if scope["path"] in ("/mcp", "/mcp/") else rest)(scope, receive, send)
 
         config = uvicorn.Config(
@@ -67,9 +70,6 @@ class _Server(uvicorn.Server):
         if counter % 20 == 0:
             # The server that commands found until now may have ended.
             self.site.announce()
-        # Reaps the children that operations started and let go of. A waitpid(-1) would also take the
-        # exit status of one that another thread is waiting for.
-        subprocess._cleanup()  # type: ignore[attr-defined]
         return await super().on_tick(counter)
 
 

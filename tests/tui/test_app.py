@@ -13,7 +13,7 @@ from px0.tui.app import Px0App
 from px0.tui.dialogs import Confirm
 from px0.tui.home import Home
 from px0.tui.run import MAX_LINES
-from px0.tui.text import printable
+from px0.tui.text import tamed
 from tests.support.home import until
 
 pytestmark = pytest.mark.anyio
@@ -198,7 +198,7 @@ async def test_text_is_never_markup_or_escape_codes_and_secrets_are_masked(home)
 
 @pytest.mark.parametrize("control", ["\x1b", "\x9b", "\x07", "\x08", "\x7f", "\u202e", "\udc80"])
 def test_a_control_character_is_marked(control):
-    assert printable(f"a{control}b\r\n") == "a\ufffdb\n"
+    assert tamed(f"a{control}b\r\n") == "a\ufffdb\n"
 
 
 async def test_a_long_log_shows_its_end_and_says_so(home):

@@ -84,7 +84,7 @@ if __name__ == "__main__":
     with fresh_home() as store, Served(store) as served, chromium() as browser:
         add_history(store)
         page = browser.new_page(
-            viewport={"width": 1200, "height": 752}, timezone_id="UTC", device_scale_factor=1.5
+            viewport={"width": 1200, "height": 776}, timezone_id="UTC", device_scale_factor=1.5
         )
         page.goto(served.greeting["link"])
         page.wait_for_selector(".lane .track a")

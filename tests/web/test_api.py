@@ -25,11 +25,11 @@ def test_a_workflow_is_created_run_changed_and_removed(home, served):
 
     assert api("POST", "/workflows/job/skip", times=2)["skips_left"] == 2
     assert api("POST", "/workflows/job/pause")["state"] == "paused"
-    assert [row["id"] for row in api("GET", "/workflows", state="paused")["items"]] == ["job"]
+    assert [row["id"] for row in api("GET", "/workflows", state="paused")] == ["job"]
     assert api("PATCH", "/workflows/job", {"changes": {"timeout": "soon"}}, expect=422)["problems"]
     api("PATCH", "/workflows/job", {"changes": {"timeout": "5m"}})
     assert "timeout: 5m" in home.read("workflows/job.yaml")
-    api("POST", f"/changes/{api('GET', '/changes')['items'][0]['id']}/revert")
+    api("POST", f"/changes/{api('GET', '/changes')[0]['id']}/revert")
     assert "timeout" not in home.read("workflows/job.yaml")
     api("DELETE", "/workflows/job")
     api("GET", "/workflows/job", expect=404)
@@ -46,19 +46,65 @@ def test_agents_reminders_and_housekeeping_are_reachable(home, served):
     assert [(s["name"], s["status"]) for s in api("GET", "/nightly/report")["steps"]] == [("backup", "ok")]
 
 
-def test_pages_cover_each_list_once(home, served):
-    for name in "abcde":
-        home.workflow(name, "run: 'true'")
-    pages = [served.api("GET", "/workflows", limit=2, offset=offset) for offset in (0, 2, 4)]
-    assert [page["next_offset"] for page in pages] == [2, 4, None]
-    assert "".join(row["id"] for page in pages for row in page["items"]) == "abcde"
+def test_lists_are_the_commands_arrays_and_links_lead_through_each_once(home, served):
+    def pages(url, key):
+        while url:
+            answer = served.get(url)
+            yield "".join(row[key] for row in answer.json())
+            url = answer.links.get("next", {}).get("url")
 
+    for name in "abcde":
+        home.workflow(name, "tags: [a&b]\nrun: 'true'")
+    home.workflow("untagged", "run: 'true'")
+    assert list(pages("/api/v1/workflows?limit=2&tag=a%26b", "id")) == ["ab", "cd", "e"]
     for name in "abcd":
-        served.api("POST", f"/workflows/{name}/run")
-    first = served.api("GET", "/runs", limit=2)
-    last = served.api("GET", "/runs", limit=2, before=first["next_before"])
-    assert "".join(run["workflow"] for run in first["items"] + last["items"]) == "dcba"
-    assert last["next_before"] is None
+        served.api("POST", f"/workflows/{name}/run", wait=60)
+    assert list(pages("/api/v1/runs?limit=2", "workflow")) == ["dc", "ba"]
+    for group in ("workflows", "runs"):
+        assert served.api("GET", f"/{group}") == home.json(group, "list")
+
+
+def test_a_mistaken_request_does_nothing_and_is_told_what_is_right(home, served):
+    home.workflow("job", "run: 'true'")
+    for request, body, status, advice in (
+        ("POST /workflows/job/run?dry_run=true", None, 400, "parameters are scheduled, wait"),
+        ("POST /workflows/job/run", {"dry_run": True}, 400, "takes no body"),
+        ("GET /runs?workflw=job", None, 400, 'did you mean "workflow"'),
+        ("GET /workflows?state=asleep", None, 400, "state: Invalid"),
+        ("POST /workflows", None, 400, "fields are timing, name"),
+        ("POST /workflows", {"cron": "@daily", "run": "x"}, 400, "`cron`; its fields are timing, name"),
+        ("GET /workflows/job/run", None, 405, "openapi.json"),
+        ("GET /jobs", None, 404, "openapi.json"),
+    ):
+        method, path = request.split()
+        answer = served.stranger.request(method, f"/api/v1{path}", json=body, headers=served.bearer)
+        assert answer.status_code == status, request
+        assert advice in answer.json()["error"]
+    assert home.runs() == []
+    assert served.api("POST", "/workflows/job/run", {}, wait=60)["status"] == "success"
+
+
+def test_an_agent_drafts_a_workflow_which_is_not_saved(home, served):
+    served.api("POST", "/agents", {"name": "standin", "command": ["printf", "# id: today\\nrun: date\\n"]})
+    draft = served.api("POST", "/drafts", {"sentence": "print the date", "agent": "standin"})
+    assert (draft["id"], draft["text"], draft["preview"]["valid"]) == ("today", "run: date\n", True)
+    assert served.api("GET", "/workflows") == []
+
+
+def test_a_restart_gives_a_new_daemon(home, served):
+    home.without_nightly()
+    first = served.api("POST", "/daemon/start")["pid"]
+    second = served.api("POST", "/daemon/restart")["pid"]
+    assert first != second == served.api("GET", "/daemon/status")["pid"]
+
+
+def test_a_secret_repeated_in_a_description_is_masked_in_lists(home, served):
+    home.workflow(
+        "job", f"description: uses {SECRET}\nenv: {{API_TOKEN: {SECRET}}}\ntrigger: {{every: 1d}}\nrun: x"
+    )
+    for path in ("/api/v1/workflows", "/api/v1/workflows/job", "/api/v1/timeline", "/calendar.ics"):
+        assert f"uses {MASK}" in served.get(path).text, path
+    assert served.api("GET", "/workflows", search=SECRET[:9]) == []
 
 
 def test_secrets_are_masked_and_no_save_writes_a_mask_or_overwrites_an_unseen_edit(home, served):
@@ -86,7 +132,8 @@ def test_ids_cannot_leave_the_store(home, served):
     for name in ("..%2Foutside", "%2E%2E%2Foutside", "..%252Foutside", "a%00b", "x" * 300):
         for method, tail in (("GET", ""), ("DELETE", ""), ("POST", "/run"), ("PUT", "")):
             url = f"/api/v1/workflows/{name}{tail}"
-            answer = served.stranger.request(method, url, json={"text": "run: x"}, headers=served.bearer)
+            body = {"text": "run: x"} if method == "PUT" else None
+            answer = served.stranger.request(method, url, json=body, headers=served.bearer)
             assert answer.status_code in (404, 422), (method, url, answer.text)
     served.api("POST", "/workflows", {"timing": "manual", "name": "../made", "run": "x"}, expect=422)
     assert outside.read_text() == "run: touch ran\n"
@@ -105,7 +152,7 @@ def test_a_followed_log_never_splits_a_character(home, served):
     first = until(lambda: (part := served.api("GET", "/runs/job/logs"))["log"] and part)
     home.write("go", "")
     until(lambda: home.runs(status="success"))
-    rest = served.api("GET", "/runs/job/logs", offset=first["offset"])
+    rest = served.api("GET", "/runs/job/logs", offset=first["next_offset"])
     assert (first["log"] + rest["log"], first["finished"], rest["finished"]) == ("a\né\n", False, True)
 
 
@@ -120,3 +167,4 @@ def test_metrics_count_failures_and_quote_odd_ids(home, served):
         r'px0_workflow_consecutive_failures{workflow="o\"d\\d"} 1',
     } <= set(served.get("/metrics").text.splitlines())
     assert served.stranger.get("/health").json() == {"status": "ok", "ticking": False}
+    assert served.stranger.head("/health").status_code == 200

@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import expect
 
 from px0.masking import MASK
-from tests.support.home import until
 from tests.web.browsing import chromium
 
 MARKUP = "<img src=x onerror=document.title='owned'><b id=made>bold</b>"
@@ -74,7 +73,39 @@ def test_run_cancel_rerun_and_delete(home, served, page):
     page.goto(f"{served.url}/#/workflows/slow")
     press(page, "Delete")
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
-    until(lambda: not home.read("workflows/slow.yaml"))
+    expect(page.locator("h1")).to_have_text("Welcome to px0")
+    assert not home.read("workflows/slow.yaml")
+    page.goto(f"{served.url}/#/workflows/slow")
+    expect(page.locator("main")).to_contain_text("has been deleted")
+    expect(page.locator("tbody tr")).to_have_count(2)
+    page.goto(f"{served.url}/#/workflows/never")
+    expect(page.locator("h1")).to_have_text("Not found")
+
+
+def test_a_refused_form_keeps_the_focus_and_is_mended_by_keyboard(page):
+    page.keyboard.press("n")
+    expect(page.get_by_label("Name")).to_be_focused()
+    for text, tabs in (("no spaces", 2), ("manual", 5), ("true", 2)):
+        page.keyboard.type(text)
+        for _ in range(tabs):
+            page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("form .banner")).to_contain_text("cannot be an id")
+    expect(page.get_by_role("button", name="Create")).to_be_focused()
+    page.get_by_label("Name").fill("job")
+    page.get_by_label("Command").press("Control+Enter")
+    expect(page.locator("h1")).to_have_text("job")
+
+
+def test_a_held_run_starts_with_no_daemon_and_its_progress_is_readable(home, served, page):
+    home.workflow("job", "overlap: wait\nrun: until test -e go; do sleep 0.1; done; printf '1/2\\r2/2'")
+    served.api("POST", "/workflows/job/run")
+    page.goto(f"{served.url}/#/workflows/job")
+    press(page, "Run now")
+    expect(page.locator(".verdict")).to_have_text("held")
+    home.write("go", "")
+    expect(page.locator(".verdict")).to_have_text("success")
+    expect(page.get_by_label("Log", exact=True)).to_have_js_property("textContent", "1/2\n2/2")
 
 
 def test_job_output_and_file_content_stay_text(home, served, page):

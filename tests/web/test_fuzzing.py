@@ -3,7 +3,7 @@ import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 
 # These would start the daemon, an agent, or whatever command was generated. All else only reads and writes files.
-STARTS_SOMETHING = "^(run_|rerun|rehearse_|draft_|start_|restart_)"
+STARTS_SOMETHING = "^(run_|await_|rerun|rehearse_|draft_|start_|restart_)"
 PHASES = [Phase.generate]
 
 

@@ -16,6 +16,7 @@ ACCEPT = {"Accept": "application/json, text/event-stream"}
 @pytest.mark.parametrize("path", ["/api/v1/workflows/job/run", "/mcp"])
 def test_a_foreign_host_or_origin_or_no_token_is_refused_and_nothing_runs(home, served, path):
     home.workflow("job", "run: 'true'")
+    body = CALL if path == "/mcp" else {}
     calendar_token = served.greeting["calendar"].partition("=")[2]
     foreign = [
         *({"Host": host} for host in ("evil.example", "127.0.0.1.evil.example", "localhost@evil.example")),
@@ -24,7 +25,7 @@ def test_a_foreign_host_or_origin_or_no_token_is_refused_and_nothing_runs(home, 
     ]
     for headers in foreign:
         assert (
-            served.stranger.post(path, json=CALL, headers=served.bearer | ACCEPT | headers).status_code == 403
+            served.stranger.post(path, json=body, headers=served.bearer | ACCEPT | headers).status_code == 403
         )
     for headers in (
         {},
@@ -33,12 +34,12 @@ def test_a_foreign_host_or_origin_or_no_token_is_refused_and_nothing_runs(home, 
         {"Authorization": f"Bearer {calendar_token}"},
         {"Cookie": f"token={served.token}"},
     ):
-        answer = served.stranger.post(f"{path}?token={served.token}", json=CALL, headers=ACCEPT | headers)
+        answer = served.stranger.post(f"{path}?token={served.token}", json=body, headers=ACCEPT | headers)
         assert answer.status_code == 401
     assert home.runs() == []
 
     assert served.stranger.post(
-        path, json=CALL, headers=served.bearer | ACCEPT | {"Origin": served.url}
+        path, json=body, headers=served.bearer | ACCEPT | {"Origin": served.url}
     ).is_success
     assert len(home.runs()) == 1
 

@@ -8,7 +8,8 @@ from px0.actions.agents.profiles import Format
 from px0.ops import agents
 from px0.ops.access import Access
 from px0.ops.agents import AgentRow
-from px0.web.api.endpoint import Limit, Offset, Page, endpoint, page_of
+from px0.web.api.endpoint import Most, Offset, endpoint
+from px0.web.api.paging import page_of
 
 
 class NewAgent(msgspec.Struct, forbid_unknown_fields=True):
@@ -25,7 +26,7 @@ class RemovedAgent(msgspec.Struct):
 
 
 @endpoint(get, "/agents")
-def list_agents(access: Access, limit: Limit = 100, offset: Offset = 0) -> Page[AgentRow]:
+def list_agents(access: Access, limit: Most = None, offset: Offset = 0) -> list[AgentRow]:
     """Those built in, and those in agents/."""
     return page_of(agents.list_agents(access), limit, offset)
 

@@ -1,13 +1,11 @@
 """Making a handler of a function that takes an Access, and the parameters that many of them share."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import wraps
 from types import ModuleType
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
-import msgspec
-from litestar.datastructures import State
 from litestar.handlers import HTTPRouteHandler
 from litestar.openapi import ResponseSpec
 from litestar.params import QueryParameter
@@ -15,10 +13,12 @@ from litestar.params import QueryParameter
 from px0.ops.access import opened
 from px0.ops.agenda import MAX_DAYS
 from px0.web.api.failures import Failure
-
-T = TypeVar("T")
+from px0.web.api.paging import Page
+from px0.web.api.strictness import AnyRequest
 
 Limit = Annotated[int, QueryParameter(ge=1, le=1000, description="How many to a page.")]
+Most = Annotated[int | None, QueryParameter(ge=1, description="How many to a page. Default: all.")]
+Wait = Annotated[int, QueryParameter(ge=0, le=60, description="Seconds to wait for the run to end.")]
 Offset = Annotated[int, QueryParameter(ge=0, le=1 << 40, description="How many to pass over.")]
 Lines = Annotated[
     int | None, QueryParameter(ge=0, le=1_000_000, description="Only this many of the last lines.")
@@ -38,17 +38,6 @@ _FAILURES = {
 }
 
 
-class Page(msgspec.Struct, Generic[T]):
-    items: list[T]
-    next_offset: int | None
-    """The `offset` of the next page; null on the last."""
-
-
-def page_of(items: Sequence[T], limit: int, offset: int) -> Page[T]:
-    end = offset + limit
-    return Page(list(items[offset:end]), end if end < len(items) else None)
-
-
 def endpoint(
     method: Callable[..., Callable[..., HTTPRouteHandler]], path: str, status: int = 200, **options: Any
 ) -> Callable[[Callable[..., Any]], HTTPRouteHandler]:
@@ -56,15 +45,16 @@ def endpoint(
 
     def decorate(function: Callable[..., Any]) -> HTTPRouteHandler:
         @wraps(function)
-        def handler(state: State, **arguments: Any) -> Any:
-            with opened(state.site.store) as access:
-                return function(access, **arguments)
+        def handler(request: AnyRequest, **arguments: Any) -> Any:
+            with opened(request.app.state.site.store) as access:
+                result = function(access, **arguments)
+            return result.answer(request) if isinstance(result, Page) else result
 
         signature = inspect.signature(function)
         first, *rest = signature.parameters.values()
-        shown = signature.replace(parameters=[first.replace(name="state", annotation=State), *rest])
+        shown = signature.replace(parameters=[first.replace(name="request", annotation=AnyRequest), *rest])
         vars(handler)["__signature__"] = shown
-        handler.__annotations__ = {**function.__annotations__, "state": State}
+        handler.__annotations__ = {**function.__annotations__, "request": AnyRequest}
         return method(path, status_code=status, sync_to_thread=True, responses=_FAILURES, **options)(handler)
 
     return decorate

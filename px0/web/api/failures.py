@@ -11,6 +11,7 @@ from px0 import errors, journal
 from px0.failures import explain
 from px0.problems import Problem, ProblemsError
 from px0.store import Store
+from px0.web.api.strictness import AnyRequest, body_fields, query_names
 
 _STATUSES: dict[type, HTTPStatus] = {
     errors.UsageError: HTTPStatus.BAD_REQUEST,
@@ -31,13 +32,27 @@ class Failure(msgspec.Struct):
     """The file exists already, or has changed since it was read."""
 
 
-def answer_failure(store: Store, error: Exception) -> Response[Failure]:
+def _reworded(request: AnyRequest, error: HTTPException) -> str:
+    """Litestar names a parameter as the handler does, and does not say what would be right."""
+    if error.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
+        return f"there is no {request.method} {request.url.path}; /api/v1/openapi.json lists what there is"
+    if not isinstance(error.extra, list):
+        return error.detail
+    names = query_names(request) | {"data": "body"}
+    faults = [
+        f"{names.get(fault.get('key', 'data'), fault.get('key'))}: {fault['message']}"
+        for fault in error.extra
+    ]
+    if any(fault.startswith("body:") for fault in faults):
+        faults.append(f"its fields are {body_fields(request)}")
+    return "; ".join(faults)
+
+
+def answer_failure(request: AnyRequest, error: Exception) -> Response[Failure]:
+    store: Store = request.app.state.site.store
     if isinstance(error, HTTPException):
-        faults = error.extra if isinstance(error.extra, list) else []
-        message = "; ".join(f"{fault.get('key', 'body')}: {fault['message']}" for fault in faults)
-        return Response(
-            Failure(message or error.detail), status_code=error.status_code, headers=error.headers
-        )
+        failure = Failure(_reworded(request, error))
+        return Response(failure, status_code=error.status_code, headers=error.headers)
     status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), None)
     if status is None:
         journal.record_crash(store, "web", error)

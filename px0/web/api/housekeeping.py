@@ -5,7 +5,8 @@ from litestar.params import FromPath, FromQuery
 
 from px0.ops import changes, nightly
 from px0.ops.access import Access
-from px0.web.api.endpoint import Limit, Offset, Page, endpoint, page_of
+from px0.web.api.endpoint import Limit, Offset, endpoint
+from px0.web.api.paging import page_of
 
 
 @endpoint(get, "/nightly/report")
@@ -25,7 +26,7 @@ def run_nightly(
 @endpoint(get, "/changes")
 def list_changes(
     access: Access, workflow: FromQuery[str | None] = None, limit: Limit = 50, offset: Offset = 0
-) -> Page[changes.ChangeRow]:
+) -> list[changes.ChangeRow]:
     """Newest first."""
     return page_of(changes.list_changes(access, workflow=workflow, limit=offset + limit + 1), limit, offset)
 

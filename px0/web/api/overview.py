@@ -77,10 +77,13 @@ def show_agenda(access: Access, days: Days = 7, tag: Tag = None, limit: Limit = 
     return agenda.agenda(access, days=days, tag=tag, limit=limit)
 
 
-@endpoint(get, "/daemon")
-def show_daemon(access: Access) -> daemon.DaemonStatus:
+def _show_daemon(access: Access) -> daemon.DaemonStatus:
     """Whether the daemon is running."""
     return daemon.status(access)
+
+
+show_daemon = endpoint(get, "/daemon/status", operation_id="show_daemon")(_show_daemon)
+show_daemon_by_its_noun = endpoint(get, "/daemon", include_in_schema=False)(_show_daemon)
 
 
 @endpoint(post, "/daemon/start")

@@ -1,30 +1,15 @@
 """Reading, cancelling and repeating runs. An id may be a unique start of one, or a workflow's."""
 
-import codecs
-
 import msgspec
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
 
-from px0.ops import running, runs, why
+from px0.ops import paging, running, runs, why
 from px0.ops.access import Access
 from px0.ops.runs import RunRow
 from px0.run.runfiles import Kept
-from px0.web.api.endpoint import Limit, Lines, Offset, endpoint
-
-
-class RunPage(msgspec.Struct):
-    items: list[RunRow]
-    next_before: str | None
-    """The `before` of the next page; null on the last."""
-
-
-class Log(msgspec.Struct):
-    id: str
-    log: str
-    offset: int
-    """Ask with this for what comes next."""
-    finished: bool
+from px0.web.api.endpoint import Limit, Lines, Offset, Wait, endpoint
+from px0.web.api.paging import Page
 
 
 class Output(msgspec.Struct):
@@ -40,12 +25,12 @@ def list_runs(
     since: FromQuery[str | None] = None,
     limit: Limit = 50,
     before: FromQuery[str | None] = None,
-) -> RunPage:
+) -> list[RunRow]:
     """Newest first. `since` is a duration, such as 7d."""
-    rows = runs.list_runs(
-        access, workflow=workflow, failed=failed, since=since, limit=limit + 1, before=before
+    rows, last = paging.runs_page(
+        access, workflow=workflow, failed=failed, since=since, limit=limit, before=before
     )
-    return RunPage(rows[:limit], rows[limit - 1].id if len(rows) > limit else None)
+    return Page(rows, before=last)
 
 
 @endpoint(get, "/runs/{id:str}")
@@ -61,14 +46,9 @@ def explain_run(access: Access, id: FromPath[str]) -> why.Explanation:
 
 
 @endpoint(get, "/runs/{id:str}/logs")
-def read_log(access: Access, id: FromPath[str], offset: Offset = 0, lines: Lines = None) -> Log:
+def read_log(access: Access, id: FromPath[str], offset: Offset = 0, lines: Lines = None) -> paging.LogPage:
     """Its log from the byte `offset` on. To follow it, ask again until it is `finished`."""
-    run_id = runs.find_started(access, id).id
-    part = runs.log_from(access, run_id, offset)
-    content = part.content if lines is None else runs.last_lines(part.content, lines)
-    # A character of which only the start has been written is left for the next part.
-    text, used = codecs.utf_8_decode(content, "replace", part.finished)
-    return Log(run_id, text, part.offset - (len(content) - used), part.finished)
+    return paging.log_page(access, runs.find_started(access, id).id, offset, last_lines=lines)
 
 
 @endpoint(get, "/runs/{id:str}/output")
@@ -76,6 +56,12 @@ def read_output(access: Access, id: FromPath[str], lines: Lines = None) -> Outpu
     """What its last attempt wrote to stdout."""
     run = runs.find_started(access, id)
     return Output(run.id, runs.read(run, Kept.STDOUT, lines=lines).decode(errors="replace"))
+
+
+@endpoint(post, "/runs/{id:str}/await")
+def await_run(access: Access, id: FromPath[str], wait: Wait = 30) -> RunRow:
+    """Wait for its end. With no daemon, this is also what starts a held run once it is free to."""
+    return running.wait(access, runs.find(access, id).id, timeout=wait)
 
 
 @endpoint(post, "/runs/{id:str}/cancel")

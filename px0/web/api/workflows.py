@@ -24,11 +24,10 @@ from px0.ops.runs import RunRow
 from px0.ops.saving import Saved
 from px0.ops.workflows import WorkflowRow
 from px0.problems import Problem
-from px0.web.api.endpoint import Limit, Offset, Page, Tag, endpoint, page_of
+from px0.web.api.endpoint import Limit, Most, Offset, Tag, Wait, endpoint
 from px0.web.api.overview import StateFilter
+from px0.web.api.paging import page_of
 from px0.workflow.schema import json_schema
-
-Wait = Annotated[int, QueryParameter(ge=0, le=60, description="Seconds to wait for the run to end.")]
 
 
 class Text(msgspec.Struct, forbid_unknown_fields=True):
@@ -75,9 +74,9 @@ def list_workflows(
     tag: Tag = None,
     only: StateFilter = None,
     search: FromQuery[str | None] = None,
-    limit: Limit = 100,
+    limit: Most = None,
     offset: Offset = 0,
-) -> Page[WorkflowRow]:
+) -> list[WorkflowRow]:
     """Sorted by id. `search` looks in ids, descriptions and tags."""
     return page_of(workflows.list_workflows(access, tag=tag, state=only, search=search), limit, offset)
 

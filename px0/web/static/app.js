@@ -2,6 +2,7 @@
 
 import { get, queryOf, Refusal, signIn } from "./api.js";
 import { h, put } from "./dom.js";
+import { capital } from "./format.js";
 import { badge } from "./marks.js";
 import { empty, go, toast } from "./parts.js";
 import create from "./views/create.js";
@@ -109,6 +110,7 @@ async function route() {
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === section ? "page" : null;
   put(main, view.root).focus({ preventScroll: true });
   scrollTo(0, 0);
+  for (const complaint of document.querySelectorAll("#toasts .bad")) complaint.remove();
   try {
     if (!open) throw new Refusal(404, { error: "There is no such page." });
     const [, id] = path.match(pattern);
@@ -118,7 +120,7 @@ async function route() {
     if (error.status === 401) return signedOut();
     const title = error.status === 404 ? "Not found" : "This cannot be shown";
     const home = h("a.button", { href: "#/" }, "All workflows");
-    view.show(title, h("section.card", {}, empty(h("h1", {}, title), h("p", {}, error.message), home)));
+    view.show(title, h("section.card", {}, empty(h("h1", {}, title), h("p", {}, capital(error.message)), home)));
     view.end();
   }
 }

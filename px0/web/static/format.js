@@ -49,5 +49,5 @@ export const number = (value) => value.toLocaleString("en-US");
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** A job's output without the sequences that would colour a terminal. */
-export const plain = (text) => text.replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "");
+/** A job's output without the sequences that would colour a terminal, and with each redrawing of a line on its own. */
+export const plain = (text) => text.replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "").replace(/\r(?=[^\r\n])/g, "\n");

@@ -14,21 +14,21 @@ export function runPages(filter, { limit, named }) {
     befores = pages;
     return load();
   };
-  const show = redrawing(node, ({ items, next_before }, depth) => [
+  const show = redrawing(node, (items, hasMore, depth) => [
     items.length ? table(items, named) : empty("No runs to show."),
-    (depth > 0 || next_before) &&
+    (depth > 0 || hasMore) &&
       h(
         "div.bar",
         {},
         h("span", {}, `Page ${depth + 1}`),
         h("span.push"),
         depth > 0 && action("Newer", () => turn(befores.slice(0, -1)), ".little"),
-        next_before && action("Older", () => turn([...befores, next_before]), ".little"),
+        hasMore && action("Older", () => turn([...befores, items.at(-1).id]), ".little"),
       ),
   ]);
   const load = latestOnly(
-    () => get("/runs", { ...filter(), limit, before: befores.at(-1) }),
-    (page) => show(page, befores.length),
+    () => get("/runs", { ...filter(), limit: limit + 1, before: befores.at(-1) }),
+    (runs) => show(runs.slice(0, limit), runs.length > limit, befores.length),
   );
   return { node, load, restart: () => turn([]) };
 }
@@ -46,7 +46,7 @@ function table(runs, named) {
 }
 
 function row(run, named) {
-  const outcome = run.summary ?? capital(run.detail ?? "");
+  const outcome = [capital(run.detail ?? ""), run.summary].filter(Boolean).join(" · ");
   const onclick = ({ target }) => target.closest("a") || go(runPath(run.id));
   return h(
     "tr.opens",

@@ -104,7 +104,7 @@ function drawLane({ workflow, marks, continues }, places, slots, backdrop) {
   return h(
     "div.lane",
     {},
-    h("a.name", { href: `#${workflowPath(workflow.id)}`, title: workflow.trigger, "data-step": true }, name),
+    h("a.name", { href: `#${workflowPath(workflow.id)}`, title: [workflow.description, workflow.trigger].filter(Boolean).join("\n"), "data-step": true }, name),
     svg("svg", { class: "track" }, backdrop, more, marks.map(drawMark)),
     h("div.next", {}, next || triggerWord(workflow.trigger)),
   );

@@ -2,7 +2,7 @@
 
 import { get, post, workflowPath } from "../api.js";
 import { debounced, h, latestOnly, put } from "../dom.js";
-import { action, card, choices, fireList, go, heading, problemLine, toast } from "../parts.js";
+import { card, choices, fireList, go, heading, problemLine, toast } from "../parts.js";
 
 const EXAMPLES = ["every 15m", "weekdays at 9am", "0 2 * * *", "tomorrow 8am", "manual"];
 const ACTIONS = {
@@ -31,11 +31,15 @@ export default function createPage(view) {
     () => timing.value.trim() && get("/timing", { text: timing.value, timezone: zone.value.trim() }).catch((error) => error),
     (answer) => put(preview, previewOf(answer)),
   );
-  const example = (text) =>
-    action(text, () => {
+  // Tab passes them by: at a keyboard it is quicker to type one.
+  const example = (text) => {
+    const onclick = () => {
       timing.value = text;
-      return foresee();
-    }, ".little");
+      timing.focus();
+      foresee();
+    };
+    return h("button.little", { type: "button", tabindex: -1, onclick }, text);
+  };
   for (const control of [timing, zone]) control.addEventListener("input", debounced(foresee));
 
   const submit = h("button.primary", {}, "Create");
@@ -43,7 +47,8 @@ export default function createPage(view) {
     event.preventDefault();
     const typed = [...new FormData(form)].map(([name, value]) => [name, value.trim()]).filter(([, value]) => value);
     const { tags = "", ...options } = Object.fromEntries(typed);
-    submit.disabled = true;
+    if (submit.ariaBusy) return;
+    submit.ariaBusy = "true";
     try {
       const saved = await post("/workflows", { ...options, tags: tags.split(/[\s,]+/).filter(Boolean), [kind]: what.value.trim() });
       saved.warnings.forEach((warning) => toast(warning));
@@ -51,8 +56,9 @@ export default function createPage(view) {
     } catch (error) {
       put(failure, error.message).hidden = false;
     }
-    submit.disabled = false;
+    submit.ariaBusy = null;
   };
+  const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit();
   const kinds = choices("Action", Object.entries(ACTIONS).map(([name, [label]]) => [name, label]), kind, chooseAction);
   const catchup = h("select", { name: "catchup" }, CATCHUPS.map(([value, label]) => h("option", { value }, label)));
   const more = [
@@ -64,7 +70,7 @@ export default function createPage(view) {
   const name = input("name", "nightly-backup", { required: true });
   const form = h(
     "form.card.body",
-    { onsubmit },
+    { onsubmit, onkeydown },
     h("div.fields", {}, field("Name", name), field("Description", input("description", "Optional"))),
     h("div.field", {}, field("When", timing), h("div.row", {}, EXAMPLES.map(example))),
     h("div.field", {}, h("span", {}, "What"), kinds, what, hint),

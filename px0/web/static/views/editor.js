@@ -77,6 +77,7 @@ export default async function editorPage(view, id) {
     }
   }, ".primary");
 
+  name.addEventListener("input", checkSoon);
   area.addEventListener("input", edited);
   area.addEventListener("keydown", keepIndent);
   addEventListener("keydown", (event) => {

@@ -68,7 +68,7 @@ export default async function overview(view) {
     status = await view.status();
     showTop(status);
     showNotices([...status.problems, ...status.notes], noticesShown);
-    const hasArchive = !status.workflows && (await get("/workflows", { limit: 1 })).items.length > 0;
+    const hasArchive = !status.workflows && (await get("/workflows", { limit: 1 })).length > 0;
     welcome.hidden = status.workflows > 0;
     board.hidden = !status.workflows && !hasArchive;
   }
@@ -93,7 +93,9 @@ function headline({ problems, workflows, running, paused, next_fire, next_workfl
 function noticeList(all, shown, refresh, showMore) {
   const rest = all.length - shown;
   const more = rest > 0 && h("footer", {}, `${number(rest)} more`, h("span.push"), action("Show more", showMore, ".little"));
-  const items = all.slice(0, shown).map((notice) => noticeItem(notice, refresh));
+  // Notes follow the problems, and the headline does not count them.
+  const firstNote = all.find((notice) => notice.level === "note");
+  const items = all.slice(0, shown).map((notice) => [notice === firstNote && h("li.aside", {}, "Good to know"), noticeItem(notice, refresh)]);
   return all.length > 0 && h("section.card", { "aria-label": "Needs attention" }, h("ul.notices", {}, items), more);
 }
 

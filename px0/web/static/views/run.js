@@ -26,7 +26,9 @@ export default async function runPage(view, reference) {
     showStory(sentences, last_errors, changes_since_success);
     showSummary(run.summary, run.summary_body, run.summary_notes, run.attention);
     showDetails(run);
-    printed.node.hidden = !run.attempts && !isOpen(run);
+    printed.node.hidden = !run.attempts && kindOf(run) !== "running";
+    // With no daemon, only waiting for a run that was asked for by hand lets it start.
+    if (kindOf(run) === "held" && run.trigger === "manual") await post(`${path}/await?wait=1`);
     return isOpen(run) || run.deliveries.some((delivery) => delivery.next_try);
   }
 
@@ -130,7 +132,7 @@ function printedBy(path, run) {
   };
   const follow = async () => {
     const part = await get(`${path}/logs`, { offset, lines: offset ? null : SHOWN_LINES });
-    offset = part.offset;
+    offset = part.next_offset;
     append(panes.log, part.log);
     put(live, !part.finished && badge("running", "Following"));
     if (!part.finished) return true;

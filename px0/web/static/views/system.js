@@ -13,6 +13,7 @@ const KEYS = {
   "/": "Search",
   "j k": "Next and previous row",
   "← →": "Along a timeline",
+  "Ctrl ↵": "Create, in the form",
   "Ctrl S": "Save, in the editor",
 };
 
@@ -26,7 +27,7 @@ export default async function systemPage(view) {
 
   async function refresh() {
     const [{ running, pid, version, backend, last_tick }, report, written] = await Promise.all(
-      ["/daemon", "/nightly/report", "/daemon/logs"].map((path) => get(path)),
+      ["/daemon/status", "/nightly/report", "/daemon/logs"].map((path) => get(path)),
     );
     showDaemon({ running, pid, version, backend, last_tick });
     showNightly(report);

@@ -4,7 +4,7 @@ import { call, get, post, runPath, workflowPath } from "../api.js";
 import { debounced, h, latestOnly, redrawing } from "../dom.js";
 import { count, length, moment, when } from "../format.js";
 import { isOpen, kindOf, shape, statePill } from "../marks.js";
-import { action, card, confirmed, empty, fireList, go, heading, problemLine, textBlock, toast } from "../parts.js";
+import { action, card, confirmed, fireList, go, heading, problemLine, textBlock, toast } from "../parts.js";
 import { runPages } from "../runtable.js";
 import { legend, rangeChoices, timelineView } from "../timeline.js";
 
@@ -36,7 +36,7 @@ export default async function workflowPage(view, id) {
   };
   const loadWorkflow = latestOnly(() => get(path), show);
   const loadPlot = async () => {
-    const { items } = await get("/runs", { workflow: id, limit: PLOTTED * 3 });
+    const items = await get("/runs", { workflow: id, limit: PLOTTED * 3 });
     showPlot(items.filter((run) => run.duration_secs !== null && !isOpen(run)).slice(0, PLOTTED).reverse());
   };
   function refresh() {
@@ -47,7 +47,15 @@ export default async function workflowPage(view, id) {
   const sides = h("div.split.aside-first", {}, left, h("div.stack", {}, schedule, source));
   view.show(id, top, problems, card("Timeline", range, chart.node, legend()), sides);
   addEventListener("resize", debounced(loadTimeline), { signal: view.signal });
-  await view.every(2500, refresh);
+  try {
+    await view.every(2500, refresh);
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    // The runs of a deleted or archived workflow still link here. If it has none, this is not found either.
+    await history.load();
+    const about = "It has been deleted or archived. Its runs stay on record.";
+    view.show(id, heading(h("h1", {}, id), about), card("History", null, history.node));
+  }
 }
 
 function titleOf({ id, state, description, tags, skips_left, trigger }, refresh) {
@@ -73,7 +81,7 @@ function titleOf({ id, state, description, tags, skips_left, trigger }, refresh)
     state === "paused" && change("Resume", "resume"),
     state === "active" && change("Pause", "pause"),
     skips_left > 0 ? change("Undo skip", "skip?times=0") : canSkip && change("Skip next", "skip"),
-    h("a.button", { href: `#${path}/edit` }, "Edit"),
+    h(state === "invalid" ? "a.button.primary" : "a.button", { href: `#${path}/edit` }, "Edit"),
     action("Delete", remove, ".danger"),
   );
 }
@@ -105,7 +113,7 @@ function sourceOf(file, source, local) {
 }
 
 function durations(runs) {
-  if (!runs.length) return card("Durations", null, empty("No run has finished yet."));
+  if (!runs.length) return null;
   const sorted = runs.map((run) => run.duration_secs).sort((a, b) => a - b);
   const top = roundAbove(sorted.at(-1));
   const height = (seconds) => `${(100 * seconds) / top}%`;
