@@ -1,12 +1,14 @@
 """Runs and their logs a page at a time, for the faces that cannot take them whole."""
 
 import codecs
+import os
 
 import msgspec
 
 from px0.ops import runs
 from px0.ops.access import Access
 from px0.ops.runs import RunRow
+from px0.run.runfiles import Kept
 
 
 class LogPage(msgspec.Struct):
@@ -31,6 +33,14 @@ def runs_page(
     return rows[:limit], rows[limit - 1].id if len(rows) > limit else None
 
 
+def _log_size(access: Access, run_id: str) -> int:
+    log = runs.find(access, run_id).log
+    try:
+        return os.path.getsize(log + Kept.LOG) if log else 0
+    except OSError:
+        return 0
+
+
 def log_page(
     access: Access,
     run_id: str,
@@ -41,7 +51,7 @@ def log_page(
     last_lines: int | None = None,
 ) -> LogPage:
     """What a run has logged since `offset`, or only the first or last of that."""
-    part = runs.log_from(access, run_id, offset)
+    part = runs.log_from(access, run_id, min(offset, _log_size(access, run_id)))
     rest = part.content[-last_bytes:] if last_bytes else part.content
     if last_lines is not None:
         rest = runs.last_lines(rest, last_lines)

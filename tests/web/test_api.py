@@ -154,6 +154,7 @@ def test_a_followed_log_never_splits_a_character(home, served):
     until(lambda: home.runs(status="success"))
     rest = served.api("GET", "/runs/job/logs", offset=first["next_offset"])
     assert (first["log"] + rest["log"], first["finished"], rest["finished"]) == ("a\né\n", False, True)
+    assert served.api("GET", "/runs/job/logs", offset=999)["size"] == 5
 
 
 def test_metrics_count_failures_and_quote_odd_ids(home, served):
