@@ -1,9 +1,11 @@
 """The history as a bare git repository. Only dulwich's object store is used, so no git config or hook is."""
 
+import json
 import os
 import time
 import zlib
 from collections.abc import Iterator, Mapping
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
@@ -21,18 +23,30 @@ _PACK_BYTES = 8 << 20
 _Kind = TypeVar("_Kind", bound=ShaFile)
 
 
+class Edit(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    REMOVED = "removed"
+
+
 class Change(NamedTuple):
     id: str
     at: float
     message: str
     tree: str
     parent: str | None
+    edits: dict[str, str]
+    """The `Edit` of each path."""
 
 
 class FileChange(NamedTuple):
     path: str
     before: Version | None
     after: Version | None
+
+    @property
+    def edit(self) -> Edit:
+        return Edit.ADDED if not self.before else Edit.CHANGED if self.after else Edit.REMOVED
 
 
 class Repository:
@@ -91,7 +105,9 @@ class Repository:
         commit.author = commit.committer = b"px0 <px0@localhost>"
         commit.author_time = commit.commit_time = int(time.time())
         commit.author_timezone = commit.commit_timezone = 0
-        commit.message = message.encode(errors="replace")
+        # Kept in the message, as a list of changes would otherwise compare two whole trees for each.
+        listing = {file.path: file.edit for file in self._between(parent, commit.tree.decode())}
+        commit.message = f"{message}\n\n{json.dumps(listing)}".encode(errors="replace")
         self._objects.add_object(commit)
         if not parent:
             write_atomically(self.folder / "HEAD", "ref: refs/heads/main\n")
@@ -101,7 +117,10 @@ class Repository:
     def change(self, change_id: str) -> Change:
         commit = self._get(Commit, change_id)
         parent = commit.parents[0].decode() if commit.parents else None
-        return Change(change_id, commit.commit_time, commit.message.decode(), commit.tree.decode(), parent)
+        message, _, listing = commit.message.decode().rpartition("\n\n")
+        return Change(
+            change_id, commit.commit_time, message, commit.tree.decode(), parent, json.loads(listing)
+        )
 
     def changes(self) -> Iterator[Change]:
         """Newest first."""
@@ -115,11 +134,12 @@ class Repository:
         return {os.fsdecode(entry.path): Version(entry.mode, entry.sha.decode()) for entry in entries}
 
     def files_of(self, change: Change) -> list[FileChange]:
-        old_tree = ObjectID(self.change(change.parent).tree.encode()) if change.parent else None
+        return self._between(change.parent, change.tree)
+
+    def _between(self, parent: str | None, tree: str) -> list[FileChange]:
+        old_tree = ObjectID(self.change(parent).tree.encode()) if parent else None
         files = []
-        for found in tree_changes(
-            self._objects, old_tree, ObjectID(change.tree.encode()), change_type_same=True
-        ):
+        for found in tree_changes(self._objects, old_tree, ObjectID(tree.encode()), change_type_same=True):
             before, after = (
                 entry and Version(entry.mode, entry.sha.decode()) for entry in (found.old, found.new)
             )

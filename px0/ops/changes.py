@@ -2,7 +2,6 @@
 
 import difflib
 from collections.abc import Iterator
-from enum import StrEnum
 from itertools import islice
 
 import msgspec
@@ -11,18 +10,12 @@ from px0.clock import iso
 from px0.errors import NotFoundError, UsageError
 from px0.history import ledger, reverting
 from px0.history.changes import ID_LENGTH
-from px0.history.repository import Change, FileChange, Repository
+from px0.history.repository import Change, Edit, FileChange, Repository
 from px0.history.snapshot import EXECUTABLE
 from px0.ops.access import Access
 from px0.workflow import catalog, folder
 from px0.workflow.secrets import masker_for
 from px0.yamlfile.sources import decode
-
-
-class Edit(StrEnum):
-    ADDED = "added"
-    CHANGED = "changed"
-    REMOVED = "removed"
 
 
 class FileRow(msgspec.Struct):
@@ -54,11 +47,8 @@ def _open(access: Access) -> Repository:
     return Repository(ledger.folder_of(access.store))
 
 
-def _file_rows(files: list[FileChange]) -> list[FileRow]:
-    return [
-        FileRow(file.path, Edit.ADDED if not file.before else Edit.CHANGED if file.after else Edit.REMOVED)
-        for file in files
-    ]
+def _file_rows(change: Change) -> list[FileRow]:
+    return [FileRow(path, Edit(edit)) for path, edit in change.edits.items()]
 
 
 def _workflow_of(path: str) -> str | None:
@@ -72,10 +62,9 @@ def list_changes(access: Access, *, workflow: str | None = None, limit: int = 50
     masker = masker_for(access.store, access.config)
     with _open(access) as repository:
         rows = (
-            ChangeRow(change.id[:ID_LENGTH], iso(change.at), masker.text(change.message), _file_rows(files))
+            ChangeRow(change.id[:ID_LENGTH], iso(change.at), masker.text(change.message), _file_rows(change))
             for change in repository.changes()
-            if (files := repository.files_of(change))
-            and (workflow is None or any(_workflow_of(file.path) == workflow for file in files))
+            if change.edits and (workflow is None or workflow in map(_workflow_of, change.edits))
         )
         return list(islice(rows, min(limit, 1 << 30)))
 
@@ -116,7 +105,7 @@ def show(access: Access, reference: str) -> ChangeDetail:
         change.id[:ID_LENGTH],
         iso(change.at),
         common.text(change.message),
-        _file_rows(files),
+        _file_rows(change),
         "\n".join(parts),
     )
 
