@@ -9,6 +9,7 @@ from px0 import journal
 from px0.actions import exchange
 from px0.actions.context import RunContext
 from px0.actions.failure import ActionError
+from px0.actions.http import Request
 from px0.state.runs import FAILURES, Run
 
 START_PATIENCE = 5.0
@@ -47,4 +48,4 @@ def _send(context: RunContext, signal: str, body: str, patience: float) -> None:
         )
         url = parts._replace(path=parts.path.rstrip("/") + signal, query=query).geturl()
     headers = {"Content-Type": "text/plain; charset=utf-8"}
-    exchange.send(context, exchange.Request("POST", url, headers, body.encode(errors="replace")), patience)
+    exchange.send(context, Request("POST", url, headers, body.encode(errors="replace")), patience)

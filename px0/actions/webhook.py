@@ -5,7 +5,7 @@ import sys
 
 from px0.actions import exchange
 from px0.actions.context import RunContext
-from px0.actions.exchange import Request
+from px0.actions.http import Request
 from px0.actions.templates import placing
 from px0.actions.templates.rendering import as_json
 from px0.errors import Exit

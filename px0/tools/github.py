@@ -8,10 +8,11 @@ from typing import Any
 import httpx
 import msgspec
 
+from px0.actions.http import origin
 from px0.durations import MINUTE, spell
 from px0.errors import Px0Error, RefusedError
 from px0.tools import github_access
-from px0.tools.fetching import StatusError, fetch, origin
+from px0.tools.fetching import StatusError, fetch
 from px0.tools.headers import expanded
 from px0.tools.model import GitHubArgs, IssueArgs, IssueType, ReleaseArgs, SearchArgs, State
 from px0.tools.protocol import Visit

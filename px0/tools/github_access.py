@@ -7,9 +7,9 @@ from contextlib import suppress
 import httpx
 
 from px0.actions.addresses import is_loopback
+from px0.actions.http import origin
 from px0.errors import Px0Error, RefusedError
 from px0.process import capture
-from px0.tools.fetching import origin
 
 _PUBLIC_API = "https://api.github.com"
 _VARIABLES = ("GITHUB_TOKEN", "GH_TOKEN")
