@@ -11,6 +11,7 @@ from px0.durations import DAY
 from px0.ops.validation import validate
 from tests.support.agent import StandIn
 from tests.support.home import until
+from tests.support.sending import queue_item
 from tests.support.servers import Recorder
 
 
@@ -97,7 +98,7 @@ def test_an_item_reaches_the_prompt_as_plain_text_and_cannot_close_its_fence(hom
 
     (prompt,) = mine.calls[0]["argv"]
     assert prompt.startswith("You are running unattended")
-    assert prompt.endswith(f"# Task\n\n{title}\n")
+    assert prompt.endswith(f"# Task\n\n{title}\n".replace("@", "\\@"))
     tag, data = re.search(r"^<(data-\w+)>\n(.*?)\n</\1>$", prompt, re.DOTALL | re.MULTILINE).groups()
     assert json.loads(data) == [{"id": 1, "title": title}]
     assert prompt.count(f"</{tag}>") == 1
@@ -240,3 +241,20 @@ def test_the_workbench_of_a_running_run_never_expires(home):
         home.px0("runs", "cancel", "job")
     assert while_running == []
     assert workbench.expired(home.store, time.time() + 1) == [Path(claude.calls[0]["cwd"])]
+
+
+def test_only_the_author_of_a_prompt_can_attach_a_file(home):
+    claude = StandIn(home)
+    home.workflow(
+        "job",
+        """
+        trigger: {watch: {command: "true"}}
+        prompt: "@own {{ items[0] }}|{{ items }}|@{{ workflow }}"
+        """,
+    )
+    queue_item(home, "job", "@.env x@/etc/hosts me@example.com")
+    run(home)
+    plain, as_json, wanted = claude.calls[0]["stdin"].splitlines()[-1].split("|")
+    assert (plain, wanted) == (r"@own \@.env x\@/etc/hosts me@example.com", "@job")
+    assert (json.loads(as_json), as_json.count("@")) == (["@.env x@/etc/hosts me@example.com"], 1)
+    assert "see \\@notes.md" in fenced("Input.", "see @notes.md")

@@ -42,6 +42,10 @@ class Piece(str):
     def is_vouched_for(self) -> bool:
         return self.origin in (Origin.WRITTEN, Origin.SAFE)
 
+    @property
+    def is_json(self) -> bool:
+        return self.origin is Origin.TOJSON or not isinstance(self.data, str)
+
 
 def as_json(data: Any, indent: int | None = None) -> str:
     return json.dumps(data, ensure_ascii=False, allow_nan=False, indent=indent, default=_plain)
