@@ -9,6 +9,7 @@ from px0.daemon import presence
 from px0.state import sources
 from px0.state.database import Database
 from px0.state.runs import Cause
+from px0.tools import outages
 from px0.workflow.model import Workflow
 from px0.yamlfile.kinds import listed
 
@@ -39,6 +40,7 @@ def track(db: Database, workflow_id: str, workflow: Workflow, now: float, *, is_
         if cause not in wanted:
             db.write("DELETE FROM seen WHERE source = ?", source)
             db.write("DELETE FROM sources WHERE id = ?", source)
+            outages.forget(db, source)
         elif wanted[cause] != signature or not is_live:
             # Nothing is owed from while it was paused, so that too ends in a baseline.
             db.write(

@@ -5,7 +5,9 @@ holds the state's write lock while another has the interpreter's.
 """
 
 import json
+import os
 import resource
+import subprocess
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
@@ -18,13 +20,13 @@ from px0.config import Config
 from px0.durations import DAY, HOUR, MINUTE, seconds, spell
 from px0.errors import Px0Error
 from px0.failures import explain
-from px0.process import Captured, capture
+from px0.process import TREE_VARIABLE, Captured, capture, detach, ending_command
 from px0.state import items, sources
 from px0.state.database import Database
 from px0.state.runs import Cause
 from px0.state.sources import Source, SupersededError
 from px0.store import Store
-from px0.tools import results, watches
+from px0.tools import outages, results, watches
 from px0.tools.calling import Answer, Caller
 from px0.tools.protocol import SourceError
 from px0.workflow import catalog, settings
@@ -54,7 +56,9 @@ class Poll:
             from px0.tools.secrets import masker_for_tools
 
             error = masker_for_tools(self.store, self.config, self.workflow).text(error)[:1000]
-        sources.finish(db, source, self.began, next_poll, error, is_ready=is_ready)
+        with db.transaction():
+            sources.finish(db, source, self.began, next_poll, error, is_ready=is_ready)
+            outages.note(db, source, error, time.time())
         if error and error != source.error:
             self._log(f"cannot poll its source: {error}")
         elif source.error and not error:
@@ -149,5 +153,15 @@ def poll_all(store: Store, arguments: list[str]) -> None:
             doorbell.ring(store)
 
 
+def _poll_under_guard(store: Store, arguments: list[str]) -> None:
+    """A poll's time limit would die with this process, so a shell stands by to end the polls if it does."""
+    mark = os.urandom(8).hex()
+    unless_dismissed = ["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh"]
+    guard = detach([*unless_dismissed, *ending_command(os.getpid(), mark)], stdin=subprocess.PIPE)
+    os.environ[TREE_VARIABLE] = os.environ.get(TREE_VARIABLE, "") + mark
+    poll_all(store, arguments)
+    guard.communicate(b"\n")
+
+
 if __name__ == "__main__":
-    chores.main("watch", poll_all)
+    chores.main("watch", _poll_under_guard)

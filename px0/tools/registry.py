@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from px0.problems import Problem
 from px0.store import Store
 from px0.tools import model
 from px0.tools.model import ToolFile
+from px0.workflow import folder
 from px0.yamlfile.convert import convert
 from px0.yamlfile.document import Document, read_sources
 from px0.yamlfile.kinds import Section
@@ -50,8 +52,9 @@ class Own(NamedTuple):
 
 
 def files(store: Store) -> dict[str, Path]:
-    paths = [path for suffix in ("yml", "yaml") for path in (store.home / "tools").glob(f"[!.]*.{suffix}")]
-    return {path.stem: path for path in sorted(paths, reverse=True) if not path.stem.endswith(".local")}
+    tools = store.home / "tools"
+    groups = folder.group(folder.names_in(tools))
+    return {name: tools / next(filterfalse(folder.is_override, own)) for name, own in groups.items()}
 
 
 def load(store: Store, path: Path) -> Own:

@@ -30,7 +30,7 @@ def test_dunst_receives_a_reminder_where_the_bus_address_is_unset_as_under_cron(
     assert channels.why_undeliverable(Config()) is None
 
 
-def test_a_burst_of_alerts_is_a_few_popups(home, session):
+def test_a_burst_of_alerts_is_a_few_popups_and_holds_up_no_reminder(home, session):
     session.start_dunst()
     queue_alerts(home, *((f"w{n}", f"w{n} cannot be loaded") for n in range(100)))
     deliver(home)
@@ -41,6 +41,9 @@ def test_a_burst_of_alerts_is_a_few_popups(home, session):
     until(lambda: len(session.shown) == 5)
     assert session.shown[0][0] == "px0 has 100 alerts"
     assert sql(home, "SELECT workflow FROM deliveries WHERE next_at") == [("late",)]
+    home.workflow("tea", "notify: Tea")
+    home.px0("workflows", "run", "tea", env={"DBUS_SESSION_BUS_ADDRESS": session.address})
+    until(lambda: session.shown[-1][0] == "Tea")
     sql(home, "DELETE FROM meta WHERE key = 'popups'")
     deliver(home, waited=True)
     until(lambda: session.shown[-1][0] == "late failed")

@@ -4,11 +4,15 @@ import signal
 import threading
 import time
 
+import psutil
 import pytest
 
+from px0.durations import DAY, HOUR
 from px0.state import sources
 from px0.tools import calling, poller
 from tests.support.home import until
+from tests.support.sending import alerts_to, deliver, titles
+from tests.support.servers import Recorder
 
 CAT = "{watch: {command: cat source, every: 1h}}"
 
@@ -202,3 +206,41 @@ def test_a_poll_has_the_environment_and_folder_of_its_workflow(home, watched):
     watched.poll()
     home.write("sub/source", "echo $A $B $PX0_WORKFLOW")
     assert watched.poll() == ["file own w"]
+
+
+def test_a_source_that_keeps_failing_alerts_after_an_hour_then_daily_and_when_it_recovers(home, watched):
+    def poll_after(wait):
+        for key, value in watched.sql("SELECT key, value FROM meta WHERE key LIKE 'outage.%'"):
+            earlier = [moment and moment - wait for moment in json.loads(value)]
+            watched.sql("UPDATE meta SET value = ? WHERE key = ?", json.dumps(earlier), key)
+        watched.poll()
+        return watched.sql("SELECT count(*) FROM deliveries")[0][0]
+
+    with Recorder() as server:
+        alerts_to(home, server)
+        watched.define(CAT)
+        assert [poll_after(wait) for wait in (0, 0, 0, HOUR, HOUR, DAY, 0)] == [0, 0, 0, 1, 1, 2, 2]
+        source = home.write("source", "a\n")
+        assert [poll_after(0), poll_after(0)] == [3, 3]
+        source.unlink()
+        assert [poll_after(0), poll_after(DAY)] == [3, 3]
+        deliver(home)
+    assert titles(server) == ["w cannot poll its source", "w still cannot poll its source", "w has recovered"]
+    assert "4 polls in a row failed: the command exited with code 1" in server.requests[0].json["message"]
+
+
+def test_a_secret_that_a_source_quotes_percent_encoded_is_masked(home, watched):
+    home.write(".env", "WORD=hunter2/hunter2+\n")
+    home.write("complaint", "denied ?word=hunter2%2Fhunter2%2B")
+    watched.define("{watch: {command: cat complaint >&2; exit 3}}", "env_file: .env")
+    watched.poll()
+    assert watched.column("error").endswith("denied ?word=********")
+
+
+def test_the_polls_of_a_poller_that_is_killed_end_with_it(home, watched):
+    watched.define("{watch: {command: 'echo $PPID $$ > pids; exec sleep 999'}}")
+    home.px0("daemon", "tick")
+    poller_pid, poll_pid = map(int, until(lambda: home.read("pids")).split())
+    poll = psutil.Process(poll_pid)
+    os.kill(poller_pid, signal.SIGKILL)
+    until(lambda: poll not in home.processes())
