@@ -17,7 +17,7 @@ from px0.masking import Masker, secret_values
 from px0.run.runfiles import Report, Scratch, read_small, scratch
 from px0.state import runs
 from px0.state.database import Database
-from px0.state.memory import recall
+from px0.state.memory import Memory, recall
 from px0.state.runs import Plan
 from px0.workflow import settings
 from px0.workflow.catalog import decode_spec
@@ -38,6 +38,14 @@ def in_every_spelling(secrets: Iterable[str]) -> Masker:
         spellings += [secret, quote(raw), quote(raw, safe=""), quote_plus(raw), repr(secret)[1:-1]]
         spellings += [escaped, escaped.replace("/", "\\/"), json.dumps(secret, ensure_ascii=False)[1:-1]]
     return Masker(spellings)
+
+
+def memory_of(db: Database, plan: Plan) -> Memory:
+    """The since-marks and carry as the run got them, even once it has ended and moved them on."""
+    if "given" not in plan:
+        return recall(db, plan["workflow"])
+    since_time, since_commit, carry = plan["given"]
+    return Memory(since_time=since_time, since_commit=since_commit, carry=bytes.fromhex(carry))
 
 
 class RunContext:
@@ -86,7 +94,7 @@ class RunContext:
             "due_at": iso(plan["due_at"]),
             "late": plan["late"],
             "items": json.loads(read_small(self.env.get("PX0_ITEMS_FILE", ""), -1) or b"[]"),
-            "carry": (recall(self.db, plan["workflow"]).carry or b"").decode(errors="replace"),
+            "carry": (memory_of(self.db, plan).carry or b"").decode(errors="replace"),
             "env": dict(self.env),
             "output": self._output_of(upstream["output_file"]) if upstream else "",
             "summary": (upstream and upstream["summary"]) or "",

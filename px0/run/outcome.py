@@ -40,6 +40,9 @@ def settle(db: Database, run: Run, plan: Plan, result: Result, now: float) -> bo
         plan=None,
         followed=not triggers_others,
     )
+    if plan["on_success"] or plan["on_failure"]:
+        before = recall(db, run.workflow)
+        plan = plan | {"given": (before.since_time, before.since_commit, (before.carry or b"").hex())}
     learnt: dict[str, object] = {}
     if status in (Status.SUCCESS, Status.DEFERRED):
         items.consume(db, run.workflow, run.id)

@@ -146,6 +146,8 @@ class Plan(TypedDict):
     once: bool
     upstream: NotRequired[Upstream]
     items_from: NotRequired[str]
+    given: NotRequired[tuple[float | None, str | None, str]]
+    """For its hooks: the since-time, since-commit and carry (in hex) from before it ended."""
 
 
 class Run(NamedTuple):

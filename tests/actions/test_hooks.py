@@ -52,7 +52,7 @@ def test_hooks_go_in_order_with_the_variables_and_names_of_their_run(home, serve
     assert home.read("seen") == f"made\n{json.dumps([NASTY])}"
     assert home.read("variables") == "job success 0 swordfish-1\n"
     webhook, chat = server.requests
-    assert webhook.json == ["made", "Done", "41", [NASTY]]
+    assert webhook.json == ["made", "Done", "", [NASTY]]
     assert (chat.path, chat.json["title"], chat.json["message"]) == ("/room", "Done", NASTY)
     assert "hook says ********" in log_of(home, "job")
     assert "kept.txt exists" in log_of(home, "job")
@@ -131,3 +131,14 @@ def test_a_delivery_that_hangs_is_ended_and_kept_for_another_try(home, server, m
     monkeypatch.setattr(parcel, "_TIMEOUT", 1)
     deliver(home, waited=True)
     assert notices(home) == "its on_success.webhook failed: it timed out; px0 keeps trying"
+
+
+def test_a_hook_has_the_carry_and_since_time_that_its_run_got(home):
+    note = 'echo "$PX0_SINCE_TIME $(cat "$PX0_CARRY_IN")"'
+    home.write("job.sh", f'{note} >> run; echo "$PX0_RUN_ID" > "$PX0_CARRY_OUT"')
+    home.write("hook.sh", f"{note} >> hook")
+    home.workflow("job", "run: sh job.sh\non_success: {run: sh hook.sh}")
+    for _ in range(2):
+        home.px0("workflows", "run", "job")
+    assert home.lines("hook") == home.lines("run")
+    assert home.runs()[0].id in home.lines("hook")[1]

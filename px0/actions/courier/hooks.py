@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from px0.actions import channels, create, notify
-from px0.actions.context import RunContext
+from px0.actions.context import RunContext, memory_of
 from px0.actions.courier.parcel import hook_timeout
 from px0.actions.failure import ActionError, report_of
 from px0.durations import spell
@@ -74,7 +74,7 @@ def _secrets(db: Database, plan: Plan) -> tuple[dict[str, str], Px0Error | None]
 
 def _environment(db: Database, plan: Plan, run: Run, secrets: dict[str, str], folder: Path) -> dict[str, str]:
     """The run's own files went when it ended, so it gets others, in `folder`."""
-    memory = recall(db, plan["workflow"])
+    memory = memory_of(db, plan)
     given = environment.of_run(db.store, plan, memory) | {"PX0_ATTEMPT": str(run.attempts)}
     for name, value in given.items():
         if value.startswith(f"{db.store.scratch}/"):
