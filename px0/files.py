@@ -48,3 +48,19 @@ def write_atomically(path: Path, content: str | bytes, *, overwrite: bool = True
             os.link(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_tree(path: Path) -> None:
+    """Remove a file, a link or a whole folder, if it is there. No link is followed."""
+    import shutil
+
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    # Tools leave read-only folders behind, as Go's module cache does.
+    path.chmod(0o700)
+    for parent, folders, _ in os.walk(path):
+        for inner in (Path(parent, name) for name in folders):
+            if not inner.is_symlink():
+                inner.chmod(0o700)
+    shutil.rmtree(path)

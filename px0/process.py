@@ -17,6 +17,8 @@ from px0.errors import Px0Error
 
 TREE_VARIABLE = "PX0_TREE"
 """Marks a child's descendants, so that those which left its process group can still be found."""
+_ENDERS = threading.Semaphore(8)
+"""When hundreds of polls time out together, each would start an interpreter at once."""
 Sink = Callable[[bytes], object]
 _USUAL_PIPE = 1 << 16
 _CHUNK = 120 << 10
@@ -132,7 +134,7 @@ class Child:
         return bool(self._unsent)
 
     def _end_tree(self, sinks: dict[int, Sink]) -> None:
-        with suppress(OSError):
+        with _ENDERS, suppress(OSError):
             ender = subprocess.Popen(ending_command(self.pid, self.mark), stdin=subprocess.DEVNULL)
             self._pump(ender, sinks, float("inf"))
         if self._popen.poll() is None:

@@ -6,6 +6,7 @@ import typer
 
 from px0.cli import output as out
 from px0.cli.output import Json
+from px0.errors import some_of
 from px0.ops.access import opened
 
 ChangeId = Annotated[str, typer.Argument(metavar="CHANGE", help="A change's id, or a unique start of it.")]
@@ -18,7 +19,6 @@ def list_changes(
     as_json: Json = False,
 ) -> None:
     """List the recorded changes to your files, newest first."""
-    from px0.nightly.step import some_of
     from px0.ops import changes
 
     with opened() as access:

@@ -1,7 +1,5 @@
 """The step that removes old logs, records, workbenches and leftovers."""
 
-import os
-import shutil
 from pathlib import Path
 
 from px0.actions.agents import workbench
@@ -9,6 +7,7 @@ from px0.clock import iso
 from px0.durations import DAY, WEEK, spell
 from px0.errors import Px0Error
 from px0.failures import explain
+from px0.files import remove_tree
 from px0.nightly import leftovers
 from px0.nightly.records import RunSweep
 from px0.nightly.step import Mode, Night, Outcome, count, skipped
@@ -73,16 +72,7 @@ def _doubt_about_the_clock(night: Night) -> str | None:
 
 def _remove(path: Path) -> OSError | None:
     try:
-        if path.is_symlink() or not path.is_dir():
-            path.unlink(missing_ok=True)
-            return None
-        # Tools leave read-only folders behind, as Go's module cache does.
-        path.chmod(0o700)
-        for parent, folders, _ in os.walk(path):
-            for inner in (Path(parent, name) for name in folders):
-                if not inner.is_symlink():
-                    inner.chmod(0o700)
-        shutil.rmtree(path)
+        remove_tree(path)
     except OSError as error:
         return error
     return None

@@ -174,7 +174,12 @@ def _sources(access: Access) -> Iterator[Notice]:
         "SELECT workflow, trigger, failures, error FROM sources WHERE failures AND next_poll IS NOT NULL"
     ):
         message = f"its {trigger} source has failed {failures} time{'s' if failures > 1 else ''}: {error}"
-        yield Notice("source", workflow, message, _command("validate", workflow))
+        remedy = (
+            f"px0 tools call --workflow {shlex.quote(workflow)}"
+            if trigger == "watch"
+            else _command("show", workflow)
+        )
+        yield Notice("source", workflow, message, remedy)
 
 
 def _deliveries(access: Access) -> Iterator[Notice]:

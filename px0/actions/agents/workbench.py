@@ -2,14 +2,13 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from px0.actions.agents import sessions
 from px0.durations import seconds
 from px0.errors import Px0Error
-from px0.files import make_folder
+from px0.files import make_folder, remove_tree
 from px0.process import capture
 from px0.state import runs
 from px0.state.database import Database
@@ -26,8 +25,7 @@ def path_of(store: Store, workflow_id: str, run_id: str) -> Path:
 def make_empty(path: Path) -> None:
     """An earlier attempt of the same run may have left things there."""
     try:
-        if path.exists():
-            shutil.rmtree(path)
+        remove_tree(path)
         make_folder(path)
     except OSError as error:
         raise Px0Error(f"cannot make an empty workbench at {path}: {error.strerror}") from None
