@@ -86,6 +86,8 @@ def _nested(path: list[str], value: Any) -> Any:
 
 
 class _Splicer:
+    """Offers texts that may have the change, the best-looking first."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.newline = "\r\n" if "\r\n" in text else "\n"
@@ -130,6 +132,12 @@ class _Splicer:
         one_line = f"{inline(name, in_flow=True)}: {inline(value, in_flow=parent.is_flow)}"
         if parent.is_flow:
             position = pairs[-1][1].end if pairs else parent.end - 1
+            if pairs and parent.end > (end := self.line_end(position)):
+                # A map in braces that has a line for each key gets another line.
+                rest = self.text[position:end]
+                comma = rest.lstrip().startswith(",")
+                line = f"\n{self.indent_of(pairs[-1][0])}{one_line}"
+                yield self.splice(position, end, f"{rest}{line}," if comma else f",{rest}{line}")
             yield self.splice(position, position, ", " * bool(pairs) + one_line)
             return
         indent, end = self.indent_of(pairs[0][0]), self.line_end(parent.end)
@@ -162,6 +170,8 @@ class _Splicer:
         text = self.text
         if not parent.is_flow:
             yield text[: self.line_start(key.start)] + text[old.end :].partition("\n")[2]
+            # A `...` line is an error unless something comes before it.
+            yield self.splice(key.start, old.end, "{}")
         elif comma := re.match(rf"({_GAP}), *", text[old.end :]):
             yield text[: key.start] + comma[1].lstrip(" ") + text[old.end + comma.end() :]
         else:

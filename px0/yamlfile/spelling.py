@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from px0.errors import InvalidError
@@ -23,6 +24,9 @@ def inline(value: Any, *, in_flow: bool = False, quote: str = "") -> str:
             return value
         case str():
             return _text(str(value), in_flow, quote)
+        case float():
+            # With an exponent it would be read as text.
+            return format(Decimal(repr(value)), "f")
         case Mapping():
             pairs = (f"{inline(k, in_flow=True)}: {inline(v, in_flow=True)}" for k, v in value.items())
             return "{" + ", ".join(pairs) + "}"
