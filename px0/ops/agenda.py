@@ -15,7 +15,7 @@ from px0.clock import iso
 from px0.durations import DAY
 from px0.errors import UsageError
 from px0.ops.access import Access
-from px0.ops.workflows import fires_after, valid_workflow
+from px0.ops.workflows import WorkflowState, fires_after, list_workflows, row_of, valid_workflow
 from px0.run.admit import GATES, Fire, Situation, Verdict
 from px0.run.dispatch import standing
 from px0.state.memory import recall
@@ -23,7 +23,6 @@ from px0.state.runs import Cause, Reason
 from px0.workflow import catalog
 from px0.workflow.catalog import Entry
 from px0.workflow.timing import zone_of
-from px0.yamlfile.kinds import listed
 
 MAX_DAYS = 366
 MAX_FIRES = 10_000
@@ -77,15 +76,11 @@ def agenda(
     ):
         if not 1 <= value <= most:
             raise UsageError(f"{name} is {value}; it goes from 1 to {most:,}")
-    entries = _entries(access, workflows)
+    entries, broken = _candidates(access, workflows, tag, limit + 1, paused)
     now = int(time.time())
     end = now + days * DAY
     crowded: list[str] = []
-    usable = [entry for entry in entries if entry.is_usable and (paused or entry.enabled)]
-    # Only the workflows with the earliest first fires can be among the first fires of all.
-    firsts = ((_first_fire(access, entry, now, tag), entry) for entry in usable)
-    earliest = heapq.nsmallest(limit + 1, (pair for pair in firsts if pair[0] <= end))
-    streams = [_foresee(access, entry, now, end, each, crowded) for _, entry in earliest]
+    streams = [_foresee(access, entry, now, end, each, crowded) for entry in entries]
     found = list(islice(heapq.merge(*streams, key=itemgetter(0, 1)), limit + 1))
     left_out = []
     if len(found) > limit:
@@ -93,7 +88,7 @@ def agenda(
         left_out.append(f"Fires from {iso(end)} on are left out: the limit is {limit:,} in all.")
     if crowded:
         left_out.append(f"Only the first {each:,} fires are shown of {_some(crowded)}.")
-    if broken := [entry.id for entry in entries if not entry.is_usable]:
+    if broken:
         left_out.append(f"Left out as invalid: {_some(broken)}. See `px0 workflows validate`.")
     zones = {zone: list(_shifts(zone, now, end)) for zone in {access.zone, *(fire[2] for fire in found)}}
     fires = [
@@ -112,16 +107,18 @@ def agenda(
     )
 
 
-def _entries(access: Access, workflow_ids: Sequence[str]) -> list[Entry]:
-    if workflow_ids:
-        return [access.entry(workflow_id) for workflow_id in dict.fromkeys(workflow_ids)]
-    access.refresh()
-    return catalog.select(access.db, f"file IS NOT NULL AND (next_fire IS NOT NULL OR {catalog.INVALID})")
-
-
-def _first_fire(access: Access, entry: Entry, now: int, tag: str | None) -> float:
-    is_wanted = tag is None or tag in listed(valid_workflow(entry).tags)
-    return next(fires_after(access, entry, now) if is_wanted else iter(()), float("inf"))
+def _candidates(
+    access: Access, workflow_ids: Sequence[str], tag: str | None, most: int, paused: bool
+) -> tuple[list[Entry], list[str]]:
+    """The workflows that can have one of the first `most` fires, and the ids of the invalid ones."""
+    rows = [row_of(access, one) for one in dict.fromkeys(workflow_ids)] or list_workflows(access)
+    broken = [row.id for row in rows if row.state is WorkflowState.INVALID]
+    rows = [row for row in rows if tag is None or tag in row.tags]
+    # The state keeps each active workflow's next fire, so the timetables of the later ones are never built.
+    ids = [one for _, one in heapq.nsmallest(most, ((r.next_fire, r.id) for r in rows if r.next_fire))]
+    ids += [row.id for row in rows if paused and row.state is WorkflowState.PAUSED]
+    entries = (catalog.get(access.db, workflow_id) for workflow_id in ids)
+    return [entry for entry in entries if entry and entry.is_usable], broken
 
 
 def _foresee(
@@ -135,10 +132,8 @@ def _foresee(
         if number == each:
             crowded.append(entry.id)
             return
-        fire, at = (
-            Fire(Cause.SCHEDULE, due),
-            Situation(due, zone, access.config, memory, [], None, 0, False, 0, {}),
-        )
+        fire = Fire(Cause.SCHEDULE, due)
+        at = Situation(due, zone, access.config, memory, [], None, 0, False, 0, {})
         verdict = stopped or next(filter(None, (gate(fire, workflow, at) for gate in _FORESEEN)), None)
         yield due, entry.id, zone, verdict
         if verdict is None:

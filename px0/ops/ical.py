@@ -39,19 +39,23 @@ def calendar(
     if coming.left_out:
         result.add("x-wr-caldesc", _printable(" ".join(coming.left_out)))
     about = {workflow_id: _about(access, workflow_id) for workflow_id in {f.workflow for f in coming.fires}}
+    # Encoded once, rather than for each event.
+    common = icalendar.Event()
+    common.add("dtstamp", datetime.fromisoformat(coming.start))
+    common.add("duration", timedelta(minutes=1))
+    common.add("transp", "TRANSPARENT")
     for fire in coming.fires:
-        event = icalendar.Event()
-        event.add("uid", _uid(access, fire))
-        event.add("dtstamp", datetime.fromisoformat(coming.start))
-        event.add("dtstart", datetime.fromisoformat(fire.due_at))
-        event.add("duration", timedelta(minutes=1))
-        event.add("summary", fire.workflow + (f" (skipped: {fire.skipped})" if fire.skipped else ""))
         notes = [about[fire.workflow], fire.detail, "The clocks change around this time." * fire.clock_change]
-        event.add("description", _printable("\n".join(filter(None, notes))))
-        event.add("status", "CANCELLED" if fire.skipped else "CONFIRMED")
-        event.add("transp", "TRANSPARENT")
+        texts = {
+            "uid": _uid(access, fire),
+            "summary": fire.workflow + (f" (skipped: {fire.skipped})" if fire.skipped else ""),
+            "description": _printable("\n".join(filter(None, notes))),
+            "status": "CANCELLED" if fire.skipped else "CONFIRMED",
+        }
+        event = icalendar.Event({**common, **{name: icalendar.vText(text) for name, text in texts.items()}})
+        event.add("dtstart", datetime.fromisoformat(fire.due_at))
         result.add_component(event)
-    return CalendarFile(result.to_ical().decode(), len(coming.fires), coming.left_out)
+    return CalendarFile(result.to_ical(sorted=False).decode(), len(coming.fires), coming.left_out)
 
 
 def _uid(access: Access, fire: ComingFire) -> str:
