@@ -10,7 +10,7 @@ from typer import Option
 from px0.cli import changed, output
 from px0.cli.arguments import WorkflowId
 from px0.cli.output import Json
-from px0.errors import Px0Error, RefusedError
+from px0.errors import Px0Error, RefusedError, UsageError
 from px0.files import write_private
 from px0.ops.access import Access, opened
 from px0.problems import ProblemsError
@@ -60,12 +60,16 @@ def _in_editor(access: Access, workflow_id: str, local: bool) -> "Saved":
     from px0.ops import editing
 
     text, version = editing.raw_source(access, workflow_id, local=local)
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("vi" if sys.stdin.isatty() else None)
+    if editor is None:
+        raise UsageError("there is no terminal for an editor; say what to change, like --timeout 5m")
     copy = access.store.state / "drafts" / f"{os.urandom(3).hex()}-{workflow_id}.yaml"
     write_private(copy, text.encode())
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    # In a pipe, stdout is kept for the answer.
+    screen = sys.stdout if output.is_terminal() else sys.stderr
     try:
         while True:
-            if code := subprocess.call(["/bin/sh", "-c", f'{editor} "$1"', "sh", copy], stdout=sys.stderr):
+            if code := subprocess.call(["/bin/sh", "-c", f'{editor} "$1"', "sh", copy], stdout=screen):
                 raise Px0Error(f"the editor ({editor}) ended with status {code}; nothing was saved")
             try:
                 edited = decode(copy.read_bytes())
@@ -96,7 +100,8 @@ def remove(
         if not force and not changed.agrees(f"Remove {workflow_id}?"):
             raise RefusedError(f"{workflow_id} was not removed; confirm on a terminal, or pass --force")
         removed = controls.remove(access, workflow_id)
-    output.report(removed, f"Removed {workflow_id}; its files are kept in {removed.kept_in}", as_json)
+    undo = f"\nUndo it with `px0 changes revert {removed.change}`" if removed.change else ""
+    output.report(removed, f"Removed {workflow_id}; its files are kept in {removed.kept_in}{undo}", as_json)
     changed.warn(removed.warnings)
 
 

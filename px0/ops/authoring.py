@@ -22,7 +22,7 @@ from px0.state import ticks
 from px0.store import Store
 from px0.triggers.english import Keys, read_timing
 from px0.triggers.zones import zone_named
-from px0.workflow import folder, secrets, writing
+from px0.workflow import folder, writing
 from px0.workflow.model import Catchup, Loudness, Overlap
 from px0.yamlfile.layers import Layers
 
@@ -82,23 +82,25 @@ def add(access: Access, options: NewWorkflow) -> Saved:
     zone = zone_called(options.timezone) if options.timezone else access.zone
     clock = clock_keys(options.timing, now, zone)
     trigger = {**clock, "timezone": options.timezone and zone.key, "catchup": options.catchup}
+    env, private_env = _split("env", options.env)
+    headers, private_headers = _split("webhook.headers", options.headers)
     keys = {
         "description": options.description,
         "tags": options.tags or None,
         "trigger": _given(trigger) or None,
         "when": {"hosts": [access.config.host_name]} if "at" in clock else None,
         "overlap": options.overlap,
-        action: _action_value(options, action),
+        action: _action_value(options, action, headers),
+        "env": env,
         **{key: getattr(options, key) for key in ("stdin", "agent", "env_file", "workdir", "timeout")},
         "retry": None if options.max_attempts is None else {"max_attempts": options.max_attempts},
         "output": None if options.output is None else {"target": "file", "path": options.output},
     }
-    named = {f"env.{name}": value for name, value in options.env.items()}
-    named |= {f"webhook.headers.{name}": value for name, value in options.headers.items()}
+    private = {"env": private_env, "webhook": {"headers": private_headers} if private_headers else None}
 
     def write(layers: Layers) -> None:
         layers.own.rewrite(writing.to_yaml(keys))
-        layers.change(named, saving.secret_keys(named))
+        layers.local.rewrite(writing.to_yaml(private))
 
     return _create(access, options.name, _name_from(options, action), write, now)
 
@@ -114,7 +116,7 @@ def remind(
     target: str | None = None,
 ) -> Saved:
     """A notification with this very text, `at` a time or after a `delay`."""
-    if (at is None) == (delay is None):
+    if (at is None) == (delay is None) or _is_manual(at or ""):
         raise UsageError('a reminder needs either --at or --in, like --at "tomorrow 9am" or --in 20m')
     if not text.strip():
         raise UsageError("a reminder needs some text")
@@ -147,9 +149,13 @@ def zone_called(name: str) -> ZoneInfo:
 def clock_keys(timing: str, now: float, zone: ZoneInfo) -> Keys:
     """The keys under `trigger` that a typed timing stands for."""
     try:
-        return {} if timing.strip().lower() == "manual" else read_timing(timing, now, zone)
+        return {} if _is_manual(timing) else read_timing(timing, now, zone)
     except ValueError as error:
         raise InvalidError(str(error)) from None
+
+
+def _is_manual(timing: str) -> bool:
+    return timing.strip().lower() == "manual"
 
 
 def free_name(store: Store, words: str) -> str:
@@ -189,10 +195,6 @@ def _create(
         # A tick may have seen the file first, and counted from a moment after `now`.
         db.write("DELETE FROM cursors WHERE workflow = ? AND NOT done", workflow_id)
         saving.follow(access, workflow_id, now)
-    if Masker(secrets.written_secrets(workflow)).text(layers.own.text) != layers.own.text:
-        warnings.append(
-            f"{layers.own.label} seems to hold a secret; if you share the store, move it to {layers.local.label}"
-        )
     if workflow.is_triggered and not is_ticking(access):
         warnings.append(
             "nothing ticks here, so it fires only once you run `px0 daemon install` or `px0 daemon start`"
@@ -218,10 +220,17 @@ def _given(keys: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in keys.items() if value is not None}
 
 
-def _action_value(options: NewWorkflow, action: str) -> Any:
+def _split(parent: str, values: dict[str, str]) -> tuple[dict[str, str] | None, dict[str, str] | None]:
+    """Those for the workflow's own file, and those for its override."""
+    private = {name: text for name, text in values.items() if saving.is_private(f"{parent}.{name}", text)}
+    return {name: text for name, text in values.items() if name not in private} or None, private or None
+
+
+def _action_value(options: NewWorkflow, action: str, headers: dict[str, str] | None) -> Any:
     if action == "webhook":
         method = options.method and options.method.upper()
-        return _given({"url": options.webhook, "method": method, "body": options.body, "json": options.json})
+        sent = {"method": method, "headers": headers, "body": options.body, "json": options.json}
+        return _given({"url": options.webhook, **sent})
     if action == "notify":
         more = _given(
             {key: getattr(options, key) for key in ("body", "loudness", "link", "channel", "target")}

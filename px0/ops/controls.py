@@ -13,7 +13,7 @@ from px0.ops import saving
 from px0.ops.access import Access
 from px0.ops.saving import Saved
 from px0.run.dispatch import mark_cancelled
-from px0.state import runs, ticks
+from px0.state import cursors, runs, ticks
 from px0.state.memory import remember
 from px0.state.runs import Reason
 from px0.workflow import catalog, folder, pausing
@@ -31,6 +31,8 @@ class Removed(msgspec.Struct):
     cancelled: list[str]
     """The runs that were waiting to start."""
     warnings: list[str]
+    change: str | None = None
+    """The id to give `changes revert`, which brings back the workflow's own file."""
 
 
 def pause(access: Access, workflow_id: str) -> Saved:
@@ -46,13 +48,16 @@ def resume(access: Access, workflow_id: str) -> Saved:
 def _switch(access: Access, workflow_id: str, *, enabled: bool) -> Saved:
     path = folder.path_of(access.store, workflow_id)
     with saving.changing(access.store, f"{'Resume' if enabled else 'Pause'} {workflow_id}"):
-        if not access.entry(workflow_id).enabled:
+        is_followed = saving.is_followed(access, workflow_id)
+        if is_followed and not access.entry(workflow_id).enabled:
             # It may have been paused by hand, with no tick since to notice.
             saving.follow(access, workflow_id)
         layers = Layers(access.store, path)
         pausing.switch(layers, enabled)
         layers.save()
-        saving.follow(access, workflow_id)
+        # One that `add` made has a cursor before any tick, and is owed from its resumption too.
+        if is_followed or (layers.changed and cursors.get(access.db, workflow_id)):
+            saving.follow(access, workflow_id)
     entry = access.entry(workflow_id)
     warnings = list(map(str, entry.problems))
     if enabled and entry.is_usable and entry.workflow and not entry.enabled:
@@ -78,7 +83,7 @@ def remove(access: Access, workflow_id: str) -> Removed:
     """Move its files to the state's `removed/`, and forget all of it but its runs."""
     store, db = access.store, access.db
     folder.path_of(store, workflow_id)
-    with saving.changing(store, f"Remove {workflow_id}"):
+    with saving.changing(store, f"Remove {workflow_id}") as made:
         # The override goes last: without it, a paused workflow could fire.
         names = sorted(folder.names_of(store.workflows, workflow_id), key=folder.is_override)
         prefix = time.strftime("%Y%m%dT%H%M%SZ-", time.gmtime())
@@ -100,5 +105,9 @@ def remove(access: Access, workflow_id: str) -> Removed:
         f"{entry.id} follows {workflow_id}, and no longer fires after it"
         for entry in catalog.select(db, "upstream = ? AND file IS NOT NULL", workflow_id)
     ]
+    warnings += [
+        f"the history has no {name}; if you bring {workflow_id} back, first copy that from {kept_in}"
+        for name in filter(folder.is_override, names)
+    ]
     files = [f"workflows/{name}" for name in names]
-    return Removed(workflow_id, files, str(kept_in), [run.id for run in held], warnings)
+    return Removed(workflow_id, files, str(kept_in), [run.id for run in held], warnings, made.change)

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from px0.clock import iso
-from px0.errors import ConflictError, UsageError
+from px0.errors import ConflictError, InvalidError, UsageError
 from px0.masking import Masker
 from px0.ops import authoring, saving
 from px0.ops.access import Access
@@ -23,6 +23,7 @@ from px0.workflow import folder, timing
 from px0.workflow.model import Action, Workflow
 from px0.yamlfile.keys import shape_at
 from px0.yamlfile.layers import Layer, Layers
+from px0.yamlfile.sources import MAX_BYTES
 
 _CLOCK_KEYS = ("schedule", "every", "at", "rrule")
 _PREVIEWED_FIRES = 5
@@ -62,7 +63,13 @@ def raw_source(access: Access, workflow_id: str, *, local: bool = False) -> tupl
     """A file's text with its secrets, and the version: for the owner's own editor, and never to be served."""
     version = access.entry(workflow_id).version
     layers = Layers(access.store, folder.path_of(access.store, workflow_id))
-    return (layers.local if local else layers.own).text, version
+    layer = layers.local if local else layers.own
+    if not layer.is_whole:
+        raise InvalidError(
+            f"{layer.label} is over {MAX_BYTES // 1024} KiB or not UTF-8, so a copy of it would lose text;"
+            f" open {layer.path} itself"
+        )
+    return layer.text, version
 
 
 def preview(access: Access, workflow_id: str, text: str, *, local: bool = False) -> Preview:
@@ -119,11 +126,15 @@ def change_keys(
             clock = authoring.clock_keys(timing_text, time.time(), zone)
             wanted |= {f"trigger.{key}": value for key, value in clock.items()}
             replaced += [f"trigger.{key}" for key in _CLOCK_KEYS]
+            current = access.entry(workflow_id).workflow
+            if not clock and current and not current.trigger.has_events:
+                # A zone or a catch-up rule that is left by itself would be an error.
+                replaced = [key for key in replaced if not key.startswith("trigger.")] + ["trigger"]
         wanted = dict.fromkeys(replaced) | wanted
         if local:
             layers.change_locally(wanted)
         else:
-            layers.change(wanted, saving.secret_keys(wanted))
+            layers.change(wanted, [key for key, value in wanted.items() if saving.is_private(key, value)])
 
     return _edit(access, workflow_id, expected_version, change)
 
@@ -152,7 +163,7 @@ def _edit(
         if access.entry(workflow_id).version != version:
             raise conflict
         layers.save()
-        if cursors.get(access.db, workflow_id):
+        if saving.is_followed(access, workflow_id):
             saving.follow(access, workflow_id)
     if layers.local.is_changed and not layers.own.is_changed:
         warnings.append(f"the change is in {layers.local.label}, so it holds on this machine only")

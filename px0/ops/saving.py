@@ -1,7 +1,7 @@
 """What every change of a workflow's files has in common: the lock, the history, the cursor, the answer."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,19 +10,22 @@ import msgspec
 from px0 import doorbell
 from px0.daemon.tracking import track
 from px0.doorbell import Ring
-from px0.history.changes import recording
+from px0.history.changes import Recording, recording
 from px0.locks import locked
-from px0.masking import is_secret_name
+from px0.masking import Masker, is_secret_name
 from px0.ops import workflows
 from px0.ops.access import Access
 from px0.ops.validation import validate_sources
 from px0.ops.workflows import WorkflowState
 from px0.problems import ProblemsError, errors_among
+from px0.state import cursors, ticks
 from px0.state.memory import recall
 from px0.store import Store
-from px0.workflow import timing
+from px0.workflow import secrets, timing
 from px0.workflow.model import Workflow
+from px0.workflow.templates import is_template
 from px0.yamlfile.layers import Layers
+from px0.yamlfile.sources import decode
 
 SHOWN_FIRES = 3
 
@@ -44,10 +47,10 @@ class Saved(msgspec.Struct, kw_only=True):
 
 
 @contextmanager
-def changing(store: Store, message: str) -> Iterator[None]:
+def changing(store: Store, message: str) -> Iterator[Recording]:
     """Read, check and write the store's files inside this, so that two changes cannot undo each other."""
-    with locked(store.locks / "authoring"), recording(store, message):
-        yield
+    with locked(store.locks / "authoring"), recording(store, message) as made:
+        yield made
     doorbell.ring(store, Ring.FILES)
 
 
@@ -56,18 +59,21 @@ def checked(access: Access, workflow_id: str, layers: Layers) -> tuple[Workflow,
     workflow, problems = validate_sources(access, workflow_id, layers.sources)
     if workflow is None:
         raise ProblemsError(errors_among(problems))
-    return workflow, [
-        str(problem).replace(" warning:", "", 1) for problem in problems if not errors_among([problem])
-    ]
+    warnings = [str(problem).replace(" warning:", "", 1) for problem in problems]
+    own, before = layers.own, decode(layers.own.saved or b"")
+    if any(
+        one in own.text and one not in before for one in Masker(secrets.written_secrets(workflow)).secrets
+    ):
+        warnings.append(
+            f"{own.label} seems to hold a secret; if you share the store, move it to {layers.local.label}"
+        )
+    return workflow, warnings
 
 
-def secret_keys(changes: Mapping[str, Any]) -> list[str]:
-    """Variables and headers named like a secret, which belong in the override."""
-    return [
-        key
-        for key in changes
-        if (key.startswith("env.") or ".headers." in key) and is_secret_name(key.rpartition(".")[2])
-    ]
+def is_private(key: str, value: Any) -> bool:
+    """A variable or header named like a secret belongs in the override; a template only refers to one."""
+    may_be_secret = key.startswith("env.") or (".headers." in key and not is_template(str(value)))
+    return may_be_secret and is_secret_name(key.rpartition(".headers.")[2])
 
 
 def follow(access: Access, workflow_id: str, now: float | None = None) -> None:
@@ -75,6 +81,12 @@ def follow(access: Access, workflow_id: str, now: float | None = None) -> None:
     entry, zone = access.entry(workflow_id), access.zone
     with access.db.transaction():
         track(access.db, entry, zone, now or time.time())
+
+
+def is_followed(access: Access, workflow_id: str) -> bool:
+    """Before a store's first tick, and after `daemon uninstall`, no change may make a workflow start owing."""
+    row = cursors.get(access.db, workflow_id)
+    return ticks.last_tick(access.db) is not None or bool(row and row.active)
 
 
 def saved(access: Access, workflow_id: str, changed: Sequence[str], warnings: Sequence[str] = ()) -> Saved:

@@ -8,6 +8,7 @@ from px0.errors import RefusedError
 from px0.masking import MASK, Masker
 
 _SEPARATORS = re.compile(r"(, +|[{}\[\]]| +#)")
+_KEY = re.compile(r"""(?<![\w.-])([\w.-]+)["']? *:(?:\s|$)""")
 _RULE = re.compile(r"\s*#[\s*#=-]*")
 _LONE_MASK = re.compile(rf"(?<!\*){re.escape(MASK)}(?!\*)")
 
@@ -20,25 +21,24 @@ class MaskError(RefusedError):
 
 
 def unmask(edited: str, original: str, masker: Masker, label: str) -> str:
-    """A mask is known by the `key: value` around it, which must be as it was shown. Raises MaskError.
-
-    So a secret never follows its mask to another key or another host.
-    """
+    """A mask is known by the `key: value` around it, which must be as it was shown. Raises MaskError."""
     lines, shown = edited.split("\n"), masker.text(original).split("\n")
     before: dict[str, list[tuple[int, list[str]]]] = defaultdict(list)
     for number, (masked, real) in enumerate(zip(shown, original.split("\n"), strict=True)):
         secrets = iter(_secrets_in(masked, real, masker))
         for piece in _masked_pieces(masked):
-            before[_identity(piece)].append((number, [next(secrets) for _ in range(piece.count(MASK))]))
+            before[_identity(piece, shown, number)].append(
+                (number, [next(secrets) for _ in range(piece.count(MASK))])
+            )
     hides_secrets = shown != original.split("\n")
     after: dict[str, list[int]] = defaultdict(list)
     for number, line in enumerate(lines):
         for piece in _masked_pieces(line):
-            after[_identity(piece)].append(number)
+            after[_identity(piece, lines, number)].append(number)
     taken: dict[str, int] = defaultdict(int)
 
     def restored(piece: str, number: int) -> str:
-        identity = _identity(piece)
+        identity = _identity(piece, lines, number)
         olds, news = before[identity], after[identity]
         if olds and all(secrets == olds[0][1] for _, secrets in olds):
             secrets = olds[0][1]
@@ -81,8 +81,11 @@ def _masked_pieces(line: str) -> list[str]:
     return [piece for piece in _SEPARATORS.split(line) if MASK in piece]
 
 
-def _identity(piece: str) -> str:
-    return piece.lstrip(" #").rstrip()
+def _identity(piece: str, lines: list[str], number: int) -> str:
+    """A line of a block, or an item of a list, has no key of its own and goes by the one above it."""
+    above = (lines[index] for index in range(number, -1, -1))
+    key = _KEY.search(piece) or next(filter(None, map(_KEY.search, above)), None)
+    return f"{key[1] if key else ''} {piece.lstrip(' #').rstrip()}"
 
 
 def _stretch(lines: list[str], first: int, last: int) -> list[str]:

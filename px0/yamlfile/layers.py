@@ -11,7 +11,7 @@ from px0.files import write_atomically
 from px0.store import Store
 from px0.yamlfile.document import Sources
 from px0.yamlfile.editing import data_of, with_keys
-from px0.yamlfile.sources import decode, local_of, read_source
+from px0.yamlfile.sources import MAX_BYTES, decode, local_of, read_source
 from px0.yamlfile.spelling import Verbatim
 
 
@@ -31,13 +31,20 @@ class Layer:
     def is_changed(self) -> bool:
         return self.source != (self.saved or b"")
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether `text` has all that the file has."""
+        return len(self.source) <= MAX_BYTES and self._encoded(self.text) == self.source
+
     def rewrite(self, text: str) -> None:
+        self.source = self._encoded(text)
+
+    def _encoded(self, text: str) -> bytes:
         """In the encoding that the file has."""
         text = text.removeprefix("\ufeff")
         if self.source.startswith(codecs.BOM_UTF16_BE):
-            self.source = codecs.BOM_UTF16_BE + text.encode("utf-16-be")
-        else:
-            self.source = text.encode(json.detect_encoding(self.source))
+            return codecs.BOM_UTF16_BE + text.encode("utf-16-be")
+        return text.encode(json.detect_encoding(self.source))
 
     def change(self, changes: Mapping[str, Any]) -> None:
         if changes:
