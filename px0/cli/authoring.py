@@ -62,7 +62,7 @@ def add(
     except ValueError as error:
         raise UsageError(f"--json-body is not JSON: {error}") from None
     options = authoring.NewWorkflow(
-        timing=schedule,
+        schedule=schedule,
         name=name,
         description=description,
         tags=tag or [],

@@ -135,7 +135,7 @@ class CreateWorkflow(Tool):
 
 
 class UpdateWorkflow(Tool):
-    """Change a workflow, by `changes` and `timing`, which keep its comments, or by a whole new `source`.
+    """Change a workflow, by `changes` and `schedule`, which keep its comments, or by a whole new `source`.
 
     An invalid result is not saved. Leave a ******** exactly as it was shown, and the secret behind it stays.
     """
@@ -148,7 +148,7 @@ class UpdateWorkflow(Tool):
         dict[str, Any] | None,
         Meta(description='Dotted keys to set, or with null to remove: {"retry.max_attempts": 3}.'),
     ] = None
-    timing: Annotated[
+    schedule: Annotated[
         str | None,
         Meta(description='Replaces its clock triggers: cron, "every 90m", "weekdays at 9am" or "manual".'),
     ] = None
@@ -165,12 +165,12 @@ class UpdateWorkflow(Tool):
                 access,
                 self.id,
                 self.changes or {},
-                timing_text=self.timing,
+                timing_text=self.schedule,
                 local=self.local,
                 expected_version=self.version,
             )
-        if self.changes or self.timing is not None:
-            raise UsageError("give either source, or changes and timing")
+        if self.changes or self.schedule is not None:
+            raise UsageError("give either source, or changes and schedule")
         if self.version is None:
             raise UsageError(
                 "source needs the version that get_workflow gives, so that no edit made meanwhile is lost"

@@ -39,7 +39,7 @@ _OPTION_OWNERS = {
 class NewWorkflow(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     """Exactly one of run, handler, prompt, prompt_file, webhook and notify is its action."""
 
-    timing: str
+    schedule: str
     """Cron, an interval, an ISO time or plain English; `manual` for no trigger."""
     name: str | None = None
     """Its id. Default: made from the description or the action."""
@@ -80,7 +80,7 @@ def add(access: Access, options: NewWorkflow) -> Saved:
     """Raises InvalidError for unclear timing or a bad value, and ConflictError if the name is taken."""
     action, now = _action_of(options), time.time()
     zone = zone_called(options.timezone) if options.timezone else access.zone
-    clock = clock_keys(options.timing, now, zone)
+    clock = clock_keys(options.schedule, now, zone)
     trigger = {**clock, "timezone": options.timezone and zone.key, "catchup": options.catchup}
     env, private_env = _split("env", options.env)
     headers, private_headers = _split("webhook.headers", options.headers)
@@ -121,7 +121,7 @@ def remind(
     if not text.strip():
         raise UsageError("a reminder needs some text")
     options = NewWorkflow(
-        timing=at if at is not None else f"in {(delay or '').removeprefix('in ')}",
+        schedule=at if at is not None else f"in {(delay or '').removeprefix('in ')}",
         name=name,
         description=f"Remind: {text.strip().splitlines()[0]}",
         tags=["reminder"],

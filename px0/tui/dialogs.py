@@ -115,7 +115,7 @@ class NewWorkflowForm(ModalScreen[Saved | None]):
             action: dict[str, Any] = {self._action.value: typed["what"]}
             self._save(
                 authoring.NewWorkflow(
-                    timing=typed["timing"],
+                    schedule=typed["timing"],
                     name=typed["name"] or None,
                     description=typed["description"] or None,
                     **action,

@@ -14,7 +14,7 @@ from px0.yamlfile.tree import Node
 
 Model = TypeVar("Model")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,18})?")
+_JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,39})(\.[0-9]{1,18})?")
 _LEFT_OUT = object()
 
 shape_of: Callable[[type], types.Type] = cache(types.type_info)

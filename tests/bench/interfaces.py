@@ -49,7 +49,7 @@ ROUTES = [
             *("runs/job0/output", "agents", "nightly/report", "changes", "changes/{change}"),
         )
     ),
-    ("POST /api/v1/workflows", {"timing": "every 9h", "name": "new", "run": "sleep 60"}),
+    ("POST /api/v1/workflows", {"schedule": "every 9h", "name": "new", "run": "sleep 60"}),
     ("POST /api/v1/workflows/new/validate", {"text": SOURCE}),
     ("PUT /api/v1/workflows/new", {"text": SOURCE}),
     ("PATCH /api/v1/workflows/new", {"changes": {"timeout": "2m"}}),

@@ -40,7 +40,7 @@ def test_the_example_of_the_format_is_valid_and_checking_it_saves_nothing(agent,
 
 def test_a_workflow_is_created_changed_paused_skipped_and_deleted_in_its_files(agent, home):
     agent.call("create_workflow", id="job", source="# mine\ntrigger: {every: 1h}\nrun: echo hi\n")
-    saved = agent.call("update_workflow", id="job", changes={"timeout": "5m"}, timing="0 9 * * *")
+    saved = agent.call("update_workflow", id="job", changes={"timeout": "5m"}, schedule="0 9 * * *")
     assert saved["next_fires"][0].endswith("T09:00:00+00:00")
     assert {"# mine", "timeout: 5m"} <= set(home.lines("workflows/job.yaml"))
     assert agent.call("pause_workflow", id="job")["changed"] == ["workflows/job.local.yaml"]
@@ -83,7 +83,7 @@ def test_saved_workflows_are_validated_singly_or_together(agent, home):
         ("create_workflow", {"id": "backup", "source": "run: echo"}, "exists already"),
         ("update_workflow", {"id": "backup"}, "nothing to change"),
         ("update_workflow", {"id": "backup", "source": "run: echo"}, "version"),
-        ("update_workflow", {"id": "backup", "source": "run: echo", "timing": "1h"}, "either"),
+        ("update_workflow", {"id": "backup", "source": "run: echo", "schedule": "1h"}, "either"),
         ("update_workflow", {"id": "backup", "changes": {"timeot": "1h"}}, '"timeout"'),
     ],
 )

@@ -12,9 +12,9 @@ from tests.support.home import until
 from tests.support.servers import Recorder
 
 
-def add(home, timing="daily", name="a", **options):
+def add(home, schedule="daily", name="a", **options):
     with home.access() as access:
-        return authoring.add(access, NewWorkflow(timing=timing, name=name, **options))
+        return authoring.add(access, NewWorkflow(schedule=schedule, name=name, **options))
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,8 @@ def test_a_one_time_timing_is_tied_to_this_machine(home, timing):
 @pytest.mark.parametrize(
     ("options", "refusal"),
     [
-        ({"timing": "2020-01-01T09:00", "run": "x"}, InvalidError),
-        ({"timing": "at 5", "run": "x"}, InvalidError),
+        ({"schedule": "2020-01-01T09:00", "run": "x"}, InvalidError),
+        ({"schedule": "at 5", "run": "x"}, InvalidError),
         ({"name": "../a", "run": "x"}, InvalidError),
         ({"run": "x", "prompt": "y"}, UsageError),
         ({"run": "x", "method": "GET"}, UsageError),

@@ -8,7 +8,7 @@ SECRET = "s3cret-0123456789"
 
 def test_a_workflow_is_created_run_changed_and_removed(home, served):
     api = served.api
-    new = {"timing": "daily at 9am", "name": "job", "run": "echo out; echo err >&2"}
+    new = {"schedule": "daily at 9am", "name": "job", "run": "echo out; echo err >&2"}
     assert len(api("POST", "/workflows", new, expect=201)["next_fires"]) == 3
     assert api("POST", "/workflows", new, expect=409)["conflict"]
     assert api("GET", "/workflows/job/next", count=1, **{"from": "2030-01-01T09:00Z"}) == [
@@ -71,8 +71,8 @@ def test_a_mistaken_request_does_nothing_and_is_told_what_is_right(home, served)
         ("POST /workflows/job/run", {"dry_run": True}, 400, "takes no body"),
         ("GET /runs?workflw=job", None, 400, 'did you mean "workflow"'),
         ("GET /workflows?state=asleep", None, 400, "state: Invalid"),
-        ("POST /workflows", None, 400, "fields are timing, name"),
-        ("POST /workflows", {"cron": "@daily", "run": "x"}, 400, "`cron`; its fields are timing, name"),
+        ("POST /workflows", None, 400, "fields are schedule, name"),
+        ("POST /workflows", {"cron": "@daily", "run": "x"}, 400, "`cron`; its fields are schedule, name"),
         ("GET /workflows/job/run", None, 405, "openapi.json"),
         ("GET /jobs", None, 404, "openapi.json"),
     ):
@@ -135,7 +135,7 @@ def test_ids_cannot_leave_the_store(home, served):
             body = {"text": "run: x"} if method == "PUT" else None
             answer = served.stranger.request(method, url, json=body, headers=served.bearer)
             assert answer.status_code in (404, 422), (method, url, answer.text)
-    served.api("POST", "/workflows", {"timing": "manual", "name": "../made", "run": "x"}, expect=422)
+    served.api("POST", "/workflows", {"schedule": "manual", "name": "../made", "run": "x"}, expect=422)
     assert outside.read_text() == "run: touch ran\n"
     assert (home.runs(), home.read("made.yaml")) == ([], "")
 

@@ -44,7 +44,7 @@ class Source(Text):
 class KeyChanges(msgspec.Struct, forbid_unknown_fields=True):
     changes: dict[str, Any] = msgspec.field(default_factory=dict)
     """By dotted key; null removes one."""
-    timing: str | None = None
+    schedule: str | None = None
     local: bool = False
     version: str | None = None
 
@@ -83,7 +83,7 @@ def list_workflows(
 
 @endpoint(post, "/workflows", 201)
 def add_workflow(access: Access, data: JSONBody[authoring.NewWorkflow]) -> Saved:
-    """From a timing and exactly one action."""
+    """From a schedule and exactly one action."""
     return authoring.add(access, data)
 
 
@@ -105,7 +105,7 @@ def save_workflow(access: Access, id: FromPath[str], data: JSONBody[Source]) -> 
 def change_workflow(access: Access, id: FromPath[str], data: JSONBody[KeyChanges]) -> Saved:
     """Set or remove keys; all else in its files stays as typed."""
     return editing.change_keys(
-        access, id, data.changes, timing_text=data.timing, local=data.local, expected_version=data.version
+        access, id, data.changes, timing_text=data.schedule, local=data.local, expected_version=data.version
     )
 
 

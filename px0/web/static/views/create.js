@@ -18,7 +18,7 @@ const field = (label, control) => h("label.field", {}, h("span", {}, label), con
 
 export default function createPage(view) {
   let kind = "run";
-  const timing = input("timing", "Plain English, an interval, cron or a time", { required: true });
+  const timing = input("schedule", "Plain English, an interval, cron or a time", { required: true });
   const zone = input("timezone", "This machine's");
   const what = h("textarea.mono", { rows: 4, required: true, spellcheck: "false" });
   const [hint, preview] = [h("span.soft.small"), h("div.body", { "aria-live": "polite" })];
