@@ -1,0 +1,3 @@
+host: laptop
+update: {check: false}
+notify: {on_failure: none}

@@ -1,0 +1,2 @@
+trigger: {every: 1s, once: true}
+run: "true"
