@@ -1,5 +1,5 @@
 # Every weekday morning an agent reads a repository's new commits, and its digest goes to Slack.
-# Set your repository below, and put SLACK_WEBHOOK_URL=https://hooks.slack.com/... in slack.env.
+# Set your repository below, and put SLACK_WEBHOOK_URL=https://hooks.slack.com/... in the store's slack.env.
 description: Weekday digest of new commits, posted to Slack
 tags: [agent]
 

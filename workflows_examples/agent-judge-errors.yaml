@@ -6,7 +6,7 @@ trigger:
   schedule: "0 9,15 * * *"
 
 when:
-  # No skips the run. A missing log, or an agent that fails, fails it.
+  # If the agent answers no, the run is skipped. If the log is missing or the agent fails, the run fails.
   check: |
     lines=$(tail -n 200 ~/logs/app.log) || exit 126
     printf '%s\n' "$lines" | px0 judge "Does this show a problem that needs a person today?"

@@ -1,4 +1,4 @@
-# Put DEPLOY_HOOK_URL=https://… in deploy.env, which git and px0's logs leave out.
+# Put DEPLOY_HOOK_URL=https://… in the store's deploy.env. git leaves that file out, and px0 masks its values.
 description: Rebuild the site each morning, so that scheduled posts appear
 trigger: {schedule: "5 6 * * *"}
 when:
