@@ -12,6 +12,7 @@ from px0.yamlfile.kinds import (
     Count,
     Duration,
     Interval,
+    Link,
     Name,
     PathText,
     Period,
@@ -147,12 +148,12 @@ class When(Section):
 
 
 class Repository(Section):
-    url: Annotated[Name, about("What to clone into the workbench.")]
+    url: Annotated[Link, about("What to clone into the workbench.")]
     branch: Annotated[Name | None, about("Default: the repository's own.")] = None
 
 
 class Webhook(Section):
-    url: Annotated[Name, about("A template. Plain `http://` is for loopback only.")]
+    url: Annotated[Link, about("A template. Plain `http://` is for loopback only.")]
     method: Annotated[Name, about("The HTTP method.")] = "POST"
     headers: Annotated[dict[Name, str], about("Templates by header name.")] = field(default_factory=dict)
     body: Annotated[str | None, about("A template, sent as it renders.")] = None
@@ -163,7 +164,7 @@ class Notification(Section):
     title: Annotated[Text | None, about("A template. Default: the workflow's id.")] = None
     body: Annotated[str | None, about("A template.")] = None
     loudness: Annotated[Loudness, about("How much it interrupts.")] = Loudness.QUIET
-    link: Annotated[Name | None, about("A URL to show with it; a template.")] = None
+    link: Annotated[Link | None, about("A URL to show with it; a template.")] = None
     channel: Annotated[Name, about("`desktop`, or a name under `channels` in the config.")] = "desktop"
     target: Annotated[Name | None, about("Fills `{target}` in the channel's URL.")] = None
 
@@ -246,10 +247,12 @@ class Workflow(Section):
 
     agent: Annotated[Name | None, about("Who gets the prompt. Default: `agents.default`.")] = None
     agent_args: Annotated[list[str], about("More arguments for the agent.")] = field(default_factory=list)
-    repositories: Annotated[list[Name | Repository], about("Cloned into the workbench first.")] = field(
+    repositories: Annotated[list[Link | Repository], about("Cloned into the workbench first.")] = field(
         default_factory=list
     )
-    context: Annotated[Names | None, about("Brain searches whose best passages join the prompt.")] = None
+    context: Annotated[
+        Text | list[Text] | None, about("Brain searches whose best passages join the prompt.")
+    ] = None
     workbench: Annotated[bool, about("Run the agent in a throwaway folder rather than `workdir`.")] = True
     workbench_ttl: Annotated[Duration, about("How long a workbench is kept.")] = "7d"
     session: Annotated[Session, about("`continue` resumes the last run's conversation.")] = Session.ISOLATED

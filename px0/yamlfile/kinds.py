@@ -61,6 +61,8 @@ Period = Annotated[str, kind("duration", _period)]
 Interval = Annotated[str, kind("duration", _interval)]
 Text = Annotated[str, kind("text", _filled)]
 Name = Annotated[str, kind("name", _name)]
+Link = Annotated[str, kind("URL", _name)]
+"""Not checked further, as it may be a template or git's own form."""
 PathText = Annotated[str, kind("path", _name)]
 Variable = Annotated[str, kind("name", _variable)]
 Count = Annotated[int, Meta(ge=1)]

@@ -65,10 +65,13 @@ def commands_table():
         usage, options = [name], []
         for parameter in command.params:
             if parameter.param_type_name == "argument":
-                shown = (parameter.metavar or parameter.name).strip("[]").upper()
+                shown = re.sub(r"[][.]", "", parameter.metavar or parameter.name).upper()
+                shown += "..." if parameter.nargs == -1 else ""
                 usage.append(shown if parameter.required else f"[{shown}]")
             elif parameter.opts != ["--json"] and not parameter.hidden:
-                options.append(f"`{parameter.opts[0]}`")
+                options.append(
+                    f"`{(parameter.secondary_opts if parameter.default is True else parameter.opts)[0]}`"
+                )
         rows.append(
             [f"`{' '.join(usage)}`", " ".join(command.help.split("\n\n")[0].split()), " ".join(options)]
         )
