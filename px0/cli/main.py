@@ -19,14 +19,14 @@ from px0.problems import ProblemsError
 
 def _root(
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
-    """px0 runs your machine's recurring work: every fire is accounted for, and none runs twice."""
     if version:
-        print(f"px0 {__version__}")
+        output.report({"version": __version__}, f"px0 {__version__}", as_json)
         raise typer.Exit
 
 
-def _new_app(summary: str | None = None) -> typer.Typer:
+def _new_app(summary: str) -> typer.Typer:
     return typer.Typer(
         help=summary,
         no_args_is_help=True,
@@ -39,7 +39,9 @@ def _new_app(summary: str | None = None) -> typer.Typer:
 
 def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
     """The application with only these commands."""
-    root = _new_app()
+    root = _new_app(
+        "px0 runs your machine's recurring work: every fire is accounted for, and none runs twice."
+    )
     root.callback(invoke_without_command=True)(_root)
     groups = {"": root}
     for name in names:
@@ -48,7 +50,8 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
             groups[group] = _new_app(GROUPS[group])
             root.add_typer(groups[group], name=group)
         module, _, function = COMMANDS[name].partition(":")
-        groups[group].command(verb)(getattr(import_module(f"px0.cli.{module}"), function))
+        command = getattr(import_module(f"px0.cli.{module}"), function)
+        groups[group].command(verb, short_help=command.__doc__.partition("\n")[0])(command)
     return root
 
 
