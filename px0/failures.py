@@ -17,11 +17,22 @@ def free_space(store: Store) -> int | None:
     return None
 
 
-def explain(error: Exception, store: Store) -> str:
-    if isinstance(error, sqlite3.Error | OSError):
-        free = free_space(store)
-        if getattr(error, "errno", None) == errno.ENOSPC or (free is not None and free < LOW_SPACE):
-            return f"the disk that holds {store.state} is full; no fire is lost, and all resumes once there is room"
+def is_full_disk(error: BaseException, store: Store) -> bool:
+    if (
+        getattr(error, "errno", None) == errno.ENOSPC
+        or getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+    ):
+        return True
+    # SQLite also reports a full disk as an I/O error, or as a file that it cannot open.
+    free = free_space(store) if isinstance(error, sqlite3.Error | OSError) else None
+    return free is not None and free < LOW_SPACE
+
+
+def explain(error: BaseException, store: Store) -> str:
+    if is_full_disk(error, store):
+        return (
+            f"the disk that holds {store.state} is full; no fire is lost, and all resumes once there is room"
+        )
     if isinstance(error, sqlite3.Error):
         return f"cannot use the state {store.database}: {error}; try `px0 doctor`"
     if isinstance(error, OSError) and error.filename:

@@ -32,4 +32,9 @@ def record(store: Store, topic: str, message: str, now: float | None = None) -> 
 def record_crash(store: Store, topic: str, error: BaseException) -> None:
     import traceback
 
-    record(store, topic, "internal error: " + "".join(traceback.format_exception(error, limit=-6)))
+    from px0.failures import explain, is_full_disk
+
+    if is_full_disk(error, store):
+        record(store, topic, explain(error, store))
+    else:
+        record(store, topic, "internal error: " + "".join(traceback.format_exception(error, limit=-6)))

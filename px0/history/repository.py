@@ -11,6 +11,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from dulwich.diff_tree import tree_changes
 from dulwich.errors import ChecksumMismatch, FileFormatException
+from dulwich.file import FileLocked
 from dulwich.object_store import DiskObjectStore, commit_tree_changes, iter_tree_contents
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 from dulwich.repo import parse_shared_repository
@@ -65,6 +66,9 @@ class Repository:
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         self._objects.close()
+        if isinstance(error, FileLocked):
+            # Writers take turns, so it was left by one that was killed, and would fail every later one.
+            os.unlink(error.lockfilename)
         if isinstance(error, KeyError | FileFormatException | ChecksumMismatch | zlib.error):
             raise DamagedHistoryError(self.folder) from error
 
