@@ -182,14 +182,14 @@ def ending_command(pid: int, mark: str) -> list[str]:
     return [sys.executable, "-E", "-P", "-m", "px0.process_tree", str(pid), mark]
 
 
-def signals_as_pipe() -> int:
-    """From now on SIGTERM, SIGINT and SIGHUP only write their number to the returned pipe."""
+def signals_as_pipe(*more: signal.Signals) -> int:
+    """From now on SIGTERM, SIGINT, SIGHUP and `more` only write their number to the returned pipe."""
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
     signal.set_wakeup_fd(writer)
     # Whoever started this process may have had signals blocked, which a job must not inherit.
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, *more):
         signal.signal(number, lambda *_: None)
     return reader
 

@@ -14,6 +14,8 @@ from px0.run.runfiles import Scratch, read_small, scratch
 from px0.state.runs import Plan
 from px0.store import Store
 
+CANCEL_SIGNAL = signal.SIGUSR1
+"""Has a process stop those of its runs that are marked as cancelled; SIGTERM stops them all."""
 _SIGNATURE_BYTES = 512
 
 
@@ -63,7 +65,7 @@ def ask_to_stop(store: Store, run_id: str) -> None:
     record = _read(store, run_id)
     if record and is_supervised(store, run_id):
         with suppress(ProcessLookupError):
-            os.kill(record[0], signal.SIGTERM)
+            os.kill(record[0], CANCEL_SIGNAL)
 
 
 def last_job(store: Store, run_id: str) -> Job | None:

@@ -1,5 +1,6 @@
-"""The process that sees one run through, on the standard library alone. It needs no daemon."""
+"""Seeing one run through, on the standard library alone. It needs no daemon."""
 
+import errno
 import json
 import os
 import select
@@ -7,7 +8,7 @@ import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from px0 import chores, clock, doorbell, journal
 from px0.durations import DAY, HOUR, spell
@@ -15,7 +16,7 @@ from px0.errors import Px0Error
 from px0.files import write_private
 from px0.locks import try_lock
 from px0.masking import Masker, secret_values
-from px0.process import Child, capture, signals_as_pipe
+from px0.process import Child, capture
 from px0.run import environment, liveness, runfiles
 from px0.run.attempt import Attempts
 from px0.run.outcome import Result, settle
@@ -49,7 +50,21 @@ class Supervisor:
         self.attempts, self.busy = 0, 0.0
         self.unrecorded_cost: float | None = None
         self.report: Report = {}
-        self.stop = signals_as_pipe()
+        self.lock = -1
+        self.stop, self._stopper = os.pipe()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """The process may live on for other runs, and must not seem to have this one still."""
+        self._leave_starting_line()
+        if self.lock >= 0:
+            os.close(self.lock)
+
+    def stop_job(self) -> None:
+        """From any thread."""
+        os.write(self._stopper, b".")
 
     def limber_up(self) -> None:
         """Go through the first steps for no run, while there is time.
@@ -67,9 +82,9 @@ class Supervisor:
         lock = try_lock(lock_path)
         if lock is None:
             return
+        self.lock = lock
         if os.fstat(lock).st_size and liveness.last_job(self.store, run_id):
             return  # It has started before, and the file is all that is known of that job.
-        self.lock = lock
         liveness.sign(lock)
         plan_json = self._take()
         if plan_json is None:
@@ -110,7 +125,7 @@ class Supervisor:
 
     def _run(self, plan: Plan) -> Result:
         memory = recall(self.db, plan["workflow"])
-        self._hand_over(plan, memory)
+        self._insist(lambda: self._hand_over(plan, memory))
         given = environment.of_run(self.store, plan, memory)
         env = environment.declared(plan["env"], self.inherited) | given
         prepared = self._prepare(plan["prepare"], env) if plan["prepare"] else Preparation()
@@ -132,6 +147,8 @@ class Supervisor:
         return result._replace(commit=commit)
 
     def _hand_over(self, plan: Plan, memory: Memory) -> None:
+        if self._is_stopped():
+            return
         replayed = runfiles.read_small(plan["items_from"], -1) if "items_from" in plan else None
         batch = replayed or items.as_json(self.db, plan["workflow"], self.run_id).encode()
         write_private(self._path(Scratch.ITEMS), batch)
@@ -245,16 +262,20 @@ class Supervisor:
             return settle(self.db, run, plan, result, time.time())
 
     def _insist(self, write: Callable[[], T]) -> T:
-        """A result is worth waiting for: on a full disk, hold it until there is room."""
+        """A run and its result are worth waiting for: on a full disk, hold on until there is room."""
         complained = False
         while True:
             try:
                 return write()
-            except sqlite3.OperationalError as error:
-                if is_damage(error) or not self.store.database.exists():
+            except (sqlite3.OperationalError, OSError) as error:
+                is_passing = (
+                    error.errno == errno.ENOSPC if isinstance(error, OSError) else not is_damage(error)
+                )
+                if not is_passing or not self.store.database.exists():
                     raise
+                self._leave_starting_line()
                 if not complained:
-                    journal.record(self.store, "run", f"cannot record {self.run_id} yet: {error}")
+                    journal.record(self.store, "run", f"run {self.run_id} waits until it can write: {error}")
                 complained = True
                 clock.pause(1)
 

@@ -234,7 +234,7 @@ def test_a_full_disk_loses_and_doubles_nothing_and_is_named(home, small_disk):
             inside(PX0, "runs", "list", "--workflow", workflow, "--json", "--limit", 999).stdout
         )
 
-    home.workflow("a", "trigger: {every: 1s, catchup: all}\nrun: echo $PX0_DUE_AT >> ran")
+    home.workflow("a", "trigger: {every: 1s, catchup: all}\noverlap: wait\nrun: echo $PX0_DUE_AT >> ran")
     home.workflow(
         "long",
         "trigger: {on_start: true}\nrun: until [ -e go ]; do sleep 0.1; done; seq 99999; touch printed",
@@ -264,3 +264,15 @@ def test_a_full_disk_loses_and_doubles_nothing_and_is_named(home, small_disk):
     assert len(set(home.lines("ran"))) == len(home.lines("ran"))
     assert {iso(full_until - ago) for ago in range(3)} <= set(home.lines("ran"))
     assert [run["status"] for run in records("long")] == ["success"]
+
+
+def test_runs_that_share_a_process_end_and_are_cancelled_each_by_itself(home):
+    script = "touch $PX0_WORKFLOW; until [ -e go ] || [ $PX0_WORKFLOW = job0 ]; do sleep 0.2; done"
+    for number in range(20):
+        home.workflow(f"job{number}", f"trigger: {{on_start: true}}\nrun: {script}")
+    home.px0("daemon", "tick")
+    until(lambda: len(list(home.path.glob("job*"))) == 20 and home.runs("job0", "success"))
+    assert home.json("runs", "cancel", "job1")["status"] == "cancelled"
+    assert len(home.runs(status="running")) == 18
+    home.write("go", "")
+    until(lambda: len(home.runs(status="success")) == 19 and not home.processes())
