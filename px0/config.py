@@ -3,6 +3,7 @@
 import os
 import re
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
@@ -150,6 +151,13 @@ def load_config(store: Store) -> Config:
     """Raises ProblemsError if a file is broken."""
     if not os.path.lexists(store.config) and not os.path.lexists(local_of(store.config)):
         return Config()
-    from px0.yamlfile.document import load
+    from px0.yamlfile.document import read_sources
 
-    return load(Config, store.config, store.config.name)
+    return _parse(tuple(read_sources(store.config, store.config.name)))
+
+
+@lru_cache(maxsize=1)
+def _parse(sources: tuple[tuple[str, bytes], ...]) -> Config:
+    from px0.yamlfile.document import Document
+
+    return Document(Config, list(sources)).valid()

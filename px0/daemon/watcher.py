@@ -7,7 +7,7 @@ from contextlib import suppress
 from px0 import doorbell, journal
 from px0.store import Store
 
-_STEP_MS = 400
+_STEP_MS = 500
 """watchfiles wakes this often when idle, and reports a change within two steps."""
 
 
@@ -34,20 +34,22 @@ class Watcher:
         try:
             from watchfiles import watch
 
+            # It ends itself: given a `stop_event`, watchfiles would run Python at each idle step.
             for changes in watch(
                 *roots,
                 watch_filter=None,
                 step=_STEP_MS,
                 debounce=_STEP_MS,
-                stop_event=stop,
                 rust_timeout=0,
                 recursive=False,
             ):
                 paths = [path for _, path in changes]
-                if set(paths) & set(roots):
+                if any(path in roots or path.endswith("/workflows") for path in paths):
                     stop.set()
-                if stop.is_set() or any(path.endswith((".yaml", ".yml", "/workflows")) for path in paths):
+                if stop.is_set() or any(path.endswith((".yaml", ".yml")) for path in paths):
                     doorbell.ring(self.store, doorbell.Ring.FILES)
+                if stop.is_set():
+                    return
         except Exception as error:
             journal.record(
                 self.store, "load", f"cannot watch for edits, which now wait for the next tick: {error}"

@@ -48,7 +48,3 @@ def read_sources(path: Path, label: str) -> Sources:
     local = local_of(path)
     labelled = ((label, path), (str(Path(label).with_name(local.name)), local))
     return [(name, source) for name, file in labelled if (source := read_source(file, name)) is not None]
-
-
-def load(model: type[Model], path: Path, label: str) -> Model:
-    return Document(model, read_sources(path, label)).valid()

@@ -64,7 +64,10 @@ def own_cpu(pid):
 
 
 def wakeups(pid):
-    return sum(int(stat.read_text().split()[2]) for stat in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+    """How often its threads have gone to sleep; being preempted by a busy peer does not count."""
+    return sum(
+        psutil.Process(thread.id).num_ctx_switches().voluntary for thread in psutil.Process(pid).threads()
+    )
 
 
 def pss(processes):
