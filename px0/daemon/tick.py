@@ -27,6 +27,7 @@ class Ticker:
         self.zone = machine_zone()
         self.launches, self.chores = Launches(store), DueChores(store)
         self._marked = ticks.marked_generation(store)
+        self._sound_as_of = (0, 0, 0)
         self._complaint = ""
         self._rescan_next = False
 
@@ -42,7 +43,7 @@ class Ticker:
         """
         with locked(self.store.locks / "tick"):
             try:
-                self._reopen_if_replaced(rescan)
+                self._reopen_if_replaced()
                 return self._tick(rescan, follow_up)
             except sqlite3.DatabaseError as error:
                 if not is_damage(error):
@@ -52,14 +53,17 @@ class Ticker:
                 damaged.close()
                 return self._tick(True, follow_up)
 
-    def _reopen_if_replaced(self, thoroughly: bool) -> None:
+    def _reopen_if_replaced(self) -> None:
         with suppress(FileNotFoundError):
             file = os.stat(self.store.database)
+            # Commits go to the write-ahead log, so the file itself seldom changes.
+            if (stamp := (file.st_ino, file.st_size, file.st_ctime_ns)) == self._sound_as_of:
+                return
             if file.st_ino == self.db.inode and file.st_size and not recovery.is_overwritten(self.store):
-                if thoroughly:
-                    # Cached pages would hide a file that was overwritten in place.
-                    self.db.connection.execute("PRAGMA shrink_memory")
-                if not thoroughly or self.db.get("generation", 0) >= self._marked[0]:
+                # Cached pages would hide a file that was overwritten in place.
+                self.db.connection.execute("PRAGMA shrink_memory")
+                if self.db.get("generation", 0) >= self._marked[0]:
+                    self._sound_as_of = stamp
                     return
         if ticks.marked_generation(self.store) < self._marked:
             ticks.mark_generation(self.store, *self._marked)

@@ -3,12 +3,28 @@
 import os
 import threading
 from contextlib import suppress
+from itertools import count
 
-from px0 import doorbell, journal
+from px0 import clock, doorbell, journal
 from px0.store import Store
 
-_STEP_MS = 500
-"""watchfiles wakes this often when idle, and reports a change within two steps."""
+_LOOK_EVERY = 1.0
+
+
+class _Pacer:
+    """A stop event that does watchfiles' waiting for it.
+
+    watchfiles asks its stop event before each look, and reports a change at the second look that sees it.
+    Left to its own even steps, it must wake twice as often to be as quick.
+    """
+
+    def __init__(self, stop: threading.Event) -> None:
+        self._stop, self._looks = stop, count()
+
+    def is_set(self) -> bool:
+        if next(self._looks) % 2 == 0:
+            clock.pause(_LOOK_EVERY)
+        return self._stop.is_set()
 
 
 class Watcher:
@@ -34,12 +50,12 @@ class Watcher:
         try:
             from watchfiles import watch
 
-            # It ends itself: given a `stop_event`, watchfiles would run Python at each idle step.
             for changes in watch(
                 *roots,
                 watch_filter=None,
-                step=_STEP_MS,
-                debounce=_STEP_MS,
+                step=0,
+                debounce=0,
+                stop_event=_Pacer(stop),
                 rust_timeout=0,
                 recursive=False,
             ):
@@ -48,8 +64,6 @@ class Watcher:
                     stop.set()
                 if stop.is_set() or any(path.endswith((".yaml", ".yml")) for path in paths):
                     doorbell.ring(self.store, doorbell.Ring.FILES)
-                if stop.is_set():
-                    return
         except Exception as error:
             journal.record(
                 self.store, "load", f"cannot watch for edits, which now wait for the next tick: {error}"

@@ -96,7 +96,7 @@ def in_flight(kinds):
 def _edit_delay(scheduler):
     delays = []
     for number in range(7):
-        time.sleep(0.9 + number * 0.07)
+        time.sleep(0.05 + number * 0.15)
         scheduler.home.workflow(f"new{number}", f"trigger: {{on_start: true}}\nrun: touch new{number}")
         delays.append(measure.wait_for((scheduler.folder / f"new{number}").exists))
     return max(delays)
