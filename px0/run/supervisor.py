@@ -88,7 +88,7 @@ class Supervisor:
         liveness.sign(lock)
         plan_json = self._take()
         if plan_json is None:
-            os.unlink(lock_path)
+            runfiles.clear(self.store, run_id, (Scratch.LOCK,))
             doorbell.ring(self.store)  # It may have been replaced by a fire that now waits for a tick.
             return
         liveness.keep_plan(lock, plan_json)
