@@ -3,7 +3,9 @@
 import asyncio
 import sqlite3
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from textual.screen import Screen
 
 from px0 import journal
 from px0.errors import Px0Error
@@ -31,3 +33,15 @@ async def call(store: Store, operation: Callable[[Access], Answer]) -> Answer:
             raise Px0Error("px0 met an internal error; `px0 daemon logs` has the details") from error
 
     return await asyncio.to_thread(perform)
+
+
+async def call_for(screen: Screen[Any], store: Store, operation: Callable[[Access], Answer]) -> Answer:
+    """For a worker of that screen, which ends here if the screen has begun to close.
+
+    Textual cancels a screen's workers only once its widgets are gone, and an answer can come in between.
+    """
+    try:
+        return await call(store, operation)
+    finally:
+        if not screen.is_running:
+            raise asyncio.CancelledError

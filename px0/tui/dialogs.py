@@ -13,7 +13,7 @@ from px0.errors import Px0Error
 from px0.ops import authoring
 from px0.ops.saving import Saved
 from px0.store import Store
-from px0.tui.calls import call
+from px0.tui.calls import call_for
 from px0.tui.text import BAD, FAINT, plain
 from px0.workflow.model import Action
 
@@ -125,7 +125,7 @@ class NewWorkflowForm(ModalScreen[Saved | None]):
     @work
     async def _save(self, options: authoring.NewWorkflow) -> None:
         try:
-            self.dismiss(await call(self._store, lambda access: authoring.add(access, options)))
+            self.dismiss(await call_for(self, self._store, lambda access: authoring.add(access, options)))
         except Px0Error as error:
             self._is_saving = False
             self.query_one("#verdict", Static).update(plain(str(error), BAD))

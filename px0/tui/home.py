@@ -17,7 +17,7 @@ from px0.ops.workflows import WorkflowRow, WorkflowState
 from px0.state.runs import UNFINISHED
 from px0.store import Store
 from px0.tui import tables
-from px0.tui.calls import call
+from px0.tui.calls import call_for
 from px0.tui.dialogs import NewWorkflowForm
 from px0.tui.page import OpenRun, OpenWorkflow, Page, Selection
 from px0.tui.table import Table
@@ -71,15 +71,17 @@ class Home(Page):
     async def load(self) -> None:
         if self.table is self.workflows:
             created, self._created = self._created, None
-            rows = await call(self.store, workflows.list_workflows)
+            rows = await call_for(self, self.store, workflows.list_workflows)
             self.workflows.fill(rows, "No workflows yet. Press n to create one.")
             if created:
                 self.workflows.select(created)
         elif self.table is self.runs:
             failed, limit = self._failed_only, tables.runs_wanted(self.runs)
-            found = await call(self.store, lambda access: runs.list_runs(access, failed=failed, limit=limit))
+            found = await call_for(
+                self, self.store, lambda access: runs.list_runs(access, failed=failed, limit=limit)
+            )
             self.runs.fill(found, "No run has failed." if failed else "No runs yet. Press r on a workflow.")
-        self._show_overview(await call(self.store, status.overview))
+        self._show_overview(await call_for(self, self.store, status.overview))
 
     def _show_overview(self, seen: Overview) -> None:
         daemon = "daemon running" if seen.pid else "ticked from outside"

@@ -16,7 +16,7 @@ from px0.ops.why import Explanation, why
 from px0.ops.wording import took
 from px0.state.runs import UNFINISHED
 from px0.store import Store
-from px0.tui.calls import call
+from px0.tui.calls import call, call_for
 from px0.tui.page import Page, Selection
 from px0.tui.text import BAD, GOOD, WARY, badge, cell, joined, lines, plain, tamed
 
@@ -51,7 +51,7 @@ class RunPage(Page):
     async def load(self) -> None:
         if self._is_read:
             return
-        text, finished, story = await call(self.store, self._read)
+        text, finished, story = await call_for(self, self.store, self._read)
         self.run, self._is_read = story.run, finished
         run, log = story.run, self.query_one(Log)
         self.query_one("#heading", Static).update(

@@ -14,7 +14,7 @@ from px0.problems import Severity
 from px0.state.runs import UNFINISHED
 from px0.store import Store
 from px0.tui import tables
-from px0.tui.calls import call
+from px0.tui.calls import call_for
 from px0.tui.page import Page, Selection
 from px0.tui.text import (
     BAD,
@@ -53,8 +53,10 @@ class WorkflowPage(Page):
 
     async def load(self) -> None:
         limit = tables.runs_wanted(self.runs)
-        shown = await call(self.store, lambda access: inspection.show(access, self.workflow_id))
-        found = await call(self.store, lambda access: runs.list_runs(access, workflow=shown.id, limit=limit))
+        shown = await call_for(self, self.store, lambda access: inspection.show(access, self.workflow_id))
+        found = await call_for(
+            self, self.store, lambda access: runs.list_runs(access, workflow=shown.id, limit=limit)
+        )
         self.runs.fill(found, "No runs yet. Press r to run it now.")
         heading = joined(cell(shown.id, "bold"), badge(shown.state), cell(shown.description))
         self.query_one("#heading", Static).update(heading)

@@ -1,13 +1,14 @@
 import asyncio
+import threading
 import time
 from contextlib import asynccontextmanager
 
 import psutil
 import pytest
-from textual.widgets import Log
+from textual.widgets import Log, Static
 
 from px0.locks import locked
-from px0.ops import running
+from px0.ops import running, status
 from px0.tui import tables
 from px0.tui.app import Px0App
 from px0.tui.dialogs import Confirm
@@ -234,6 +235,26 @@ async def test_keys_work_while_an_operation_waits(home):
             await user.sees("the other one")
             assert not home.read("workflows/a.local.yaml")
         await user.sees("Paused a")
+
+
+async def test_an_answer_that_comes_while_its_page_closes_is_dropped(home, monkeypatch):
+    asked, closing, overview = threading.Event(), threading.Event(), status.overview
+
+    def slow_overview(access):
+        asked.set()
+        closing.wait(90)
+        return overview(access)
+
+    class SlowToGo(Static):
+        async def on_unmount(self):
+            closing.set()
+            await user.until(lambda: not any(worker.is_running for worker in user.app.workers))
+
+    async with tui(home) as user:
+        await user.app.screen.mount(SlowToGo())
+        monkeypatch.setattr(status, "overview", slow_overview)
+        await user.until(asked.is_set)
+    assert user.app.return_code is None
 
 
 async def test_ten_thousand_workflows_are_scrolled_and_filtered(home):
