@@ -1,6 +1,5 @@
 """Mistakes that px0 reports in a sentence, each with its exit code."""
 
-from collections.abc import Sequence
 from enum import IntEnum
 
 
@@ -47,14 +46,6 @@ class UnavailableError(Px0Error):
     exit_code = Exit.UNAVAILABLE
 
 
-def nearest(name: str, known: Sequence[str]) -> str:
-    """A hint to append to a message about a misspelt name; empty if nothing is close."""
-    from difflib import get_close_matches
-
-    close = get_close_matches(name.lower(), known, n=1)
-    return f'; did you mean "{close[0]}"?' if close else ""
-
-
-def some_of(names: Sequence[str], most: int = 10) -> str:
-    """A list for a message, which stays short however many there are."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+def check_range(name: str, value: int, least: int, most: int) -> None:
+    if not least <= value <= most:
+        raise UsageError(f"{name} is {value}; it goes from {least} to {most:,}")

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from px0.actions.failure import ActionError
 from px0.actions.message import DESKTOP, PATIENCE, Message, Route
 from px0.config import AlertRoute, Config
-from px0.errors import nearest
+from px0.phrasing import nearest
 from px0.workflow.model import Loudness, OnFailure
 
 if TYPE_CHECKING:

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from px0.errors import InvalidError, nearest
+from px0.errors import InvalidError
+from px0.phrasing import nearest
 from px0.store import Store
 from px0.workflow.folder import is_leftover, names_in
 

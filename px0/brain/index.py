@@ -12,6 +12,7 @@ from px0.brain.words import fold
 from px0.config import Config
 from px0.errors import NotFoundError
 from px0.locks import locked
+from px0.phrasing import counted, some_of
 from px0.store import Store
 
 WATCHED_NOTES = 500
@@ -35,9 +36,9 @@ class Indexed(Struct):
         if self.rebuilt:
             parts.append("the index was rebuilt")
         if self.skipped:
-            names = ", ".join(self.skipped[:3]) + (", ..." if self.skipped[3:] else "")
+            names = some_of(self.skipped, 3)
             parts.append(f"{len(self.skipped)} skipped as binary, too large or unreadable ({names})")
-        return f"{self.notes} note{'' if self.notes == 1 else 's'}: {'; '.join(parts)}"
+        return f"{counted(self.notes, 'note')}: {'; '.join(parts)}"
 
 
 def reindex(store: Store, config: Config) -> str:

@@ -5,13 +5,13 @@ import os
 import time
 import unicodedata
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from px0.brain import addresses, passages, vault
 from px0.brain.fetching import Document
 from px0.errors import Px0Error
 from px0.files import make_folder, write_atomically
+from px0.phrasing import numbered
 
 FOLDER = "ingested"
 _LONGEST_NAME = 100
@@ -70,8 +70,8 @@ def save(brain: Path, document: Document, source: str, key: str) -> Path:
 
 
 def _create(folder: Path, name: str, content: bytes) -> Path:
-    for number in count(1):
-        path = folder / (f"{name}.md" if number == 1 else f"{name}-{number}.md")
+    for candidate in numbered(name):
+        path = folder / f"{candidate}.md"
         if not os.path.lexists(path):
             with suppress(FileExistsError):
                 write_atomically(path, content, overwrite=False)

@@ -6,8 +6,8 @@ import typer
 
 from px0.cli import output as out
 from px0.cli.output import Json
-from px0.errors import some_of
 from px0.ops.access import opened
+from px0.phrasing import some_of
 
 ChangeId = Annotated[str, typer.Argument(metavar="CHANGE", help="A change's id, or a unique start of it.")]
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}

@@ -10,6 +10,7 @@ from px0.cli import output
 from px0.cli.output import Json
 from px0.errors import Exit
 from px0.ops.access import opened
+from px0.phrasing import counted
 
 if TYPE_CHECKING:
     from px0.ops.crontab import Import
@@ -68,7 +69,7 @@ def _print(seen: "Import") -> None:
 
 def _verdict(seen: "Import") -> str:
     new, taken = sum(bool(line.yaml) for line in seen.lines), sum(line.taken_over for line in seen.lines)
-    count = f"{new} new workflow{'' if new == 1 else 's'}"
+    count = counted(new, "new workflow")
     if seen.dry_run:
         return f"Would write {count}" + (f", and take {taken} over from cron." if taken else ".")
     if taken:

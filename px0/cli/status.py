@@ -4,6 +4,7 @@ from px0.cli import output
 from px0.cli.output import Json
 from px0.ops.access import opened
 from px0.ops.status import Notice, overview
+from px0.phrasing import counted
 
 _MOST_SHOWN = 12
 
@@ -15,8 +16,7 @@ def status(as_json: Json = False) -> None:
     if as_json:
         output.print_json(seen)
         return
-    count = len(seen.problems)
-    verdict = "All is well." if seen.ok else f"{count} problem{'s' if count > 1 else ''}:"
+    verdict = "All is well." if seen.ok else f"{counted(len(seen.problems), 'problem')}:"
     print(output.paint(verdict, "green" if seen.ok else "red", bold=True))
     _print(seen.problems)
     if seen.notes:

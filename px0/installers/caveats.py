@@ -7,9 +7,10 @@ from pathlib import Path
 
 from px0.config import load_config
 from px0.durations import MINUTE, seconds
-from px0.errors import Px0Error, some_of
+from px0.errors import Px0Error
 from px0.installers import cron
 from px0.installers.service import Backend, Service
+from px0.phrasing import some_of
 from px0.store import Store
 from px0.triggers.cron import parse
 from px0.workflow.catalog import Entry

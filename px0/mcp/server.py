@@ -10,12 +10,13 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from px0 import __version__, process
-from px0.errors import Px0Error, nearest
+from px0.errors import Px0Error
 from px0.failures import explain
 from px0.mcp import runs, workflows
 from px0.mcp import store as whole_store
 from px0.mcp.tool import MAX_ITEMS, Effect, Tool
 from px0.ops.access import opened
+from px0.phrasing import nearest
 from px0.problems import ProblemsError
 from px0.store import Store
 

@@ -7,8 +7,9 @@ from typing import Annotated, Any, ClassVar
 import msgspec
 from msgspec import Meta
 
-from px0.errors import UsageError, nearest
+from px0.errors import UsageError
 from px0.ops.access import Access
+from px0.phrasing import nearest
 
 MAX_ITEMS = 200
 

@@ -1,14 +1,14 @@
 """The step that moves completed workflows to workflows/archive/, and the way back."""
 
 import os
-from itertools import count as numbers_from
 from pathlib import Path
 
 from px0.durations import HOUR, MINUTE
-from px0.errors import ConflictError, NotFoundError, Px0Error, nearest, some_of
+from px0.errors import ConflictError, NotFoundError, Px0Error
 from px0.files import make_folder, write_atomically
 from px0.history.changes import recording
 from px0.nightly.step import Night, Outcome
+from px0.phrasing import nearest, numbered, some_of
 from px0.process import capture
 from px0.state import cursors
 from px0.state.database import Database
@@ -64,9 +64,7 @@ def _is_kept_elsewhere(store: Store, workflow_id: str, tracked: set[str]) -> boo
 
 def _free_id(store: Store, workflow_id: str) -> str:
     taken = set(map(folder.id_of, folder.names_in(store.archive)))
-    if workflow_id not in taken:
-        return workflow_id
-    return next(new_id for number in numbers_from(2) if (new_id := f"{workflow_id}-{number}") not in taken)
+    return next(name for name in numbered(workflow_id) if name not in taken)
 
 
 def _move(workflow_id: str, source: Path, target: Path, new_id: str) -> None:

@@ -8,7 +8,8 @@ from px0.daemon import recovery
 from px0.errors import Px0Error
 from px0.files import write_private
 from px0.locks import locked
-from px0.nightly.step import Night, Outcome, count
+from px0.nightly.step import Night, Outcome
+from px0.phrasing import counted
 from px0.state.database import is_damage
 
 
@@ -24,7 +25,7 @@ def run(night: Night) -> Outcome:
     surplus = recovery.backups(store, night.now)[night.config.backups.keep :]
     for old in surplus:
         recovery.remove_database(old)
-    removed = f"; removed {count(len(surplus), 'older backup')}" if surplus else ""
+    removed = f"; removed {counted(len(surplus), 'older backup')}" if surplus else ""
     return Outcome(f"wrote {backup.name} ({backup.stat().st_size / (1 << 20):.1f} MiB){removed}")
 
 

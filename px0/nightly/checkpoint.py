@@ -1,15 +1,15 @@
 """The step that records hand edits in the history."""
 
-from px0.errors import some_of
 from px0.history import scope
 from px0.history.changes import ID_LENGTH, save_hand_edits
-from px0.nightly.step import Night, Outcome, count
+from px0.nightly.step import Night, Outcome
+from px0.phrasing import counted, some_of
 
 
 def run(night: Night) -> Outcome:
     change, paths, passed_over = save_hand_edits(night.store, scope.everything(night.store))
     detail = (
-        f"recorded {count(len(paths), 'file')} as {change[:ID_LENGTH]}" if change else "nothing has changed"
+        f"recorded {counted(len(paths), 'file')} as {change[:ID_LENGTH]}" if change else "nothing has changed"
     )
     if passed_over:
         detail += f"; left out as unreadable or over {scope.MAX_BYTES >> 20} MiB: {some_of(passed_over)}"

@@ -10,7 +10,8 @@ from px0.failures import explain
 from px0.files import remove_tree
 from px0.nightly import leftovers
 from px0.nightly.records import RunSweep
-from px0.nightly.step import Mode, Night, Outcome, count, skipped
+from px0.nightly.step import Mode, Night, Outcome, skipped
+from px0.phrasing import counted
 from px0.state.database import Database
 from px0.workflow import catalog
 
@@ -39,11 +40,11 @@ def run(night: Night) -> Outcome:
             leftovers.prune_rows(db, settings, now, list(versions - sweep.versions_in_use))
             leftovers.remove_unused_log_folders(db)
     parts = {
-        f"{count(sweep.logs, 'log')} ({sweep.bytes / (1 << 20):.1f} MiB)": sweep.logs,
-        count(sweep.records, "record"): sweep.records,
-        count(len(benches), "workbench", "es"): benches,
-        count(len(stale), "stale file"): stale,
-        f"the state of {count(len(gone), 'deleted workflow')}": gone,
+        f"{counted(sweep.logs, 'log')} ({sweep.bytes / (1 << 20):.1f} MiB)": sweep.logs,
+        counted(sweep.records, "record"): sweep.records,
+        counted(len(benches), "workbench", "es"): benches,
+        counted(len(stale), "stale file"): stale,
+        f"the state of {counted(len(gone), 'deleted workflow')}": gone,
     }
     removed = ", ".join(text for text, amount in parts.items() if amount) or "nothing"
     if sweep.errors:

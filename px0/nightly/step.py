@@ -40,10 +40,6 @@ def skipped(why: str) -> Outcome:
     return Outcome(why, StepStatus.SKIPPED)
 
 
-def count(number: int, noun: str, plural: str = "s") -> str:
-    return f"{number:,} {noun}{'' if number == 1 else plural}"
-
-
 class Night(ExitStack):
     """The argument of a step's `run`."""
 

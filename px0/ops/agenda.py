@@ -13,9 +13,10 @@ import msgspec
 
 from px0.clock import iso
 from px0.durations import DAY
-from px0.errors import UsageError
+from px0.errors import check_range
 from px0.ops.access import Access
 from px0.ops.workflows import WorkflowState, fires_after, list_workflows, row_of, valid_workflow
+from px0.phrasing import some_of
 from px0.run.admit import GATES, Fire, Situation, Verdict
 from px0.run.dispatch import standing
 from px0.state.memory import recall
@@ -69,13 +70,9 @@ def agenda(
 
     Without `paused`, workflows that are paused or are for other machines are passed over.
     """
-    for name, value, most in (
-        ("days", days, MAX_DAYS),
-        ("limit", limit, MAX_FIRES),
-        ("each", each, MAX_FIRES),
-    ):
-        if not 1 <= value <= most:
-            raise UsageError(f"{name} is {value}; it goes from 1 to {most:,}")
+    check_range("days", days, 1, MAX_DAYS)
+    check_range("limit", limit, 1, MAX_FIRES)
+    check_range("each", each, 1, MAX_FIRES)
     entries, broken = _candidates(access, workflows, tag, limit + 1, paused)
     now = int(time.time())
     end = now + days * DAY
@@ -87,9 +84,9 @@ def agenda(
         end = found.pop()[0]
         left_out.append(f"Fires from {iso(end)} on are left out: the limit is {limit:,} in all.")
     if crowded:
-        left_out.append(f"Only the first {each:,} fires are shown of {_some(crowded)}.")
+        left_out.append(f"Only the first {each:,} fires are shown of {some_of(sorted(crowded))}.")
     if broken:
-        left_out.append(f"Left out as invalid: {_some(broken)}. See `px0 workflows validate`.")
+        left_out.append(f"Left out as invalid: {some_of(sorted(broken))}. See `px0 workflows validate`.")
     zones = {zone: list(_shifts(zone, now, end)) for zone in {access.zone, *(fire[2] for fire in found)}}
     fires = [
         ComingFire(
@@ -155,7 +152,3 @@ def _shifts(zone: ZoneInfo, start: int, end: int) -> Iterator[tuple[int, int]]:
         instants = range(day, min(day + DAY, end) + 1)
         if shift := offset(instants[-1]) - offset(day):
             yield day + bisect_left(instants, True, key=lambda at: offset(at) != offset(day)), shift
-
-
-def _some(ids: list[str]) -> str:
-    return ", ".join(sorted(ids)[:10]) + (f" and {len(ids) - 10:,} more" if len(ids) > 10 else "")

@@ -4,7 +4,6 @@ import os
 import re
 import time
 from collections.abc import Callable
-from itertools import count
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -18,6 +17,7 @@ from px0.ops.access import Access
 from px0.ops.saving import Saved
 from px0.ops.status import is_ticking
 from px0.ops.unmasking import unmask
+from px0.phrasing import numbered
 from px0.state import ticks
 from px0.store import Store
 from px0.triggers.english import Keys, read_timing
@@ -161,8 +161,9 @@ def _is_manual(timing: str) -> bool:
 def free_name(store: Store, words: str) -> str:
     """An id from the first few words, that no file has, archived or not."""
     stem = "-".join(re.findall(r"[^\W_]+", words.lower())[:5])[:40].strip("-") or "workflow"
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(n for n in names if not _files_named(store, n) and not folder.names_of(store.archive, n))
+    return next(
+        n for n in numbered(stem) if not _files_named(store, n) and not folder.names_of(store.archive, n)
+    )
 
 
 def new_layers(store: Store, workflow_id: str) -> Layers:

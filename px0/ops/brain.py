@@ -7,7 +7,7 @@ from msgspec import Struct
 from px0 import clock
 from px0.brain import index
 from px0.brain import search as searching
-from px0.errors import NotFoundError, UsageError
+from px0.errors import NotFoundError, UsageError, check_range
 from px0.ops.access import Access
 
 if TYPE_CHECKING:
@@ -39,8 +39,7 @@ class JobRow(Struct):
 
 
 def search(access: Access, text: str, limit: int = 10) -> list[searching.Passage]:
-    if not 1 <= limit <= MOST_RESULTS:
-        raise UsageError(f"the limit is {limit}; it goes from 1 to {MOST_RESULTS}")
+    check_range("the limit", limit, 1, MOST_RESULTS)
     return searching.search(access.store, access.config, text, limit)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from px0.errors import InvalidError, UsageError
+from px0.errors import InvalidError, check_range
 from px0.files import make_folder
 from px0.ops import saving
 from px0.ops.access import Access
@@ -70,8 +70,7 @@ def _switch(access: Access, workflow_id: str, *, enabled: bool) -> Saved:
 
 def skip(access: Access, workflow_id: str, times: int = 1) -> Saved:
     """Have the next `times` fires recorded as skipped, in place of any earlier count; 0 takes that back."""
-    if not 0 <= times <= MAX_SKIPS:
-        raise UsageError(f"the count is {times}; it goes from 0 to {MAX_SKIPS:,}")
+    check_range("the count", times, 0, MAX_SKIPS)
     workflow = access.entry(workflow_id).workflow
     if times and workflow and not workflow.is_triggered:
         raise InvalidError(f"{workflow_id} has no trigger, so there is no fire to skip")

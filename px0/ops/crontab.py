@@ -1,6 +1,5 @@
 """Importing a crontab: a workflow for each job, and taking the jobs over from cron."""
 
-import itertools
 import re
 from contextlib import nullcontext, suppress
 from enum import StrEnum
@@ -20,6 +19,7 @@ from px0.installers.cronimport.times import NeverFiresError
 from px0.masking import Masker
 from px0.ops.access import Access
 from px0.ops.status import is_ticking
+from px0.phrasing import numbered
 from px0.problems import errors_among
 from px0.state.memory import remember
 from px0.store import Store
@@ -136,9 +136,7 @@ class _Importer:
         return line
 
     def _add(self, job: Job, texts: list[str]) -> str:
-        name = jobs.name_for(job)
-        names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-        workflow_id = next(name for name in names if name not in self.taken)
+        workflow_id = next(name for name in numbered(jobs.name_for(job)) if name not in self.taken)
         self.taken.add(workflow_id)
         self.ready[job.fingerprint] = workflow_id
         if not self.dry_run:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from px0.actions.channels import alert_route, why_undeliverable
-from px0.errors import Px0Error, some_of
+from px0.errors import Px0Error
 from px0.failures import explain
 from px0.ops import doctor_files, doctor_programs, doctor_service
 from px0.ops.access import Access
 from px0.ops.findings import Finding, Health
+from px0.phrasing import some_of
 from px0.workflow import catalog
 
 

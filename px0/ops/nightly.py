@@ -6,12 +6,13 @@ from collections.abc import Callable
 import msgspec
 
 from px0.clock import iso, iso_or_none
-from px0.errors import UsageError, nearest
+from px0.errors import UsageError
 from px0.nightly import runner
 from px0.nightly.runner import StepRecord
 from px0.nightly.step import Mode, StepStatus
 from px0.ops import workflows
 from px0.ops.access import Access
+from px0.phrasing import nearest
 
 
 class StepRow(msgspec.Struct):

@@ -10,7 +10,7 @@ import msgspec
 from px0 import clock
 from px0.clock import iso, iso_or_none
 from px0.durations import seconds
-from px0.errors import NotFoundError, UsageError
+from px0.errors import NotFoundError, UsageError, check_range
 from px0.ops.access import Access
 from px0.run.runfiles import Kept
 from px0.run.runlog import CUT_MARK
@@ -117,8 +117,7 @@ def list_runs(
     before: str | None = None,
 ) -> list[RunRow]:
     """Newest first. `since` is a duration; `before` is the id of the last run of the previous page."""
-    if not 1 <= limit <= MAX_LIMIT:
-        raise UsageError(f"the limit is {limit}; it goes from 1 to {MAX_LIMIT:,}")
+    check_range("the limit", limit, 1, MAX_LIMIT)
     notice_deaths(access)
     conditions: list[str] = [IS_FAILURE] if failed else []
     values: list[object] = []

@@ -8,11 +8,12 @@ import msgspec
 from msgspec import inspect as types
 
 from px0.config import Config
-from px0.errors import InvalidError, NotFoundError, nearest
+from px0.errors import InvalidError, NotFoundError
 from px0.masking import Masker
 from px0.ops import saving
 from px0.ops.access import Access
 from px0.ops.unmasking import unmask_value
+from px0.phrasing import nearest
 from px0.problems import ProblemsError, errors_among
 from px0.workflow import secrets
 from px0.workflow.schema import description_of

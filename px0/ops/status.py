@@ -15,6 +15,7 @@ from px0.durations import DAY, WEEK, seconds, spell
 from px0.failures import LOW_SPACE, explain, free_space
 from px0.ops import runs as records
 from px0.ops.access import Access
+from px0.phrasing import counted
 from px0.state import installation, runs, ticks
 from px0.state.runs import FAILURES, Reason, Status
 from px0.workflow import catalog
@@ -173,7 +174,7 @@ def _sources(access: Access) -> Iterator[Notice]:
     for workflow, trigger, failures, error in access.db.rows(
         "SELECT workflow, trigger, failures, error FROM sources WHERE failures AND next_poll IS NOT NULL"
     ):
-        message = f"its {trigger} source has failed {failures} time{'s' if failures > 1 else ''}: {error}"
+        message = f"its {trigger} source has failed {counted(failures, 'time')}: {error}"
         remedy = (
             f"px0 tools call --workflow {shlex.quote(workflow)}"
             if trigger == "watch"

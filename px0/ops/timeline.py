@@ -12,7 +12,7 @@ import msgspec
 
 from px0.clock import iso
 from px0.durations import DAY, HOUR
-from px0.errors import UsageError
+from px0.errors import check_range
 from px0.ops import agenda, authoring, editing, workflows
 from px0.ops.access import Access
 from px0.ops.runs import notice_deaths
@@ -113,9 +113,8 @@ def timeline(
     offset: int = 0,
 ) -> Timeline:
     """The last `hours`, and a third as many to come. A run that is still open is shown however old it is."""
-    for name, value, least, most in (("hours", hours, 1, MAX_HOURS), ("slots", slots, 8, MAX_SLOTS)):
-        if not least <= value <= most:
-            raise UsageError(f"{name} is {value}; it goes from {least} to {most}")
+    check_range("hours", hours, 1, MAX_HOURS)
+    check_range("slots", slots, 8, MAX_SLOTS)
     notice_deaths(access)
     db, now = access.db, time.time()
     if workflow is not None:

@@ -9,8 +9,9 @@ import msgspec
 
 from px0.actions import checks as action_checks
 from px0.config import Config
-from px0.errors import NotFoundError, nearest
+from px0.errors import NotFoundError
 from px0.ops.access import Access
+from px0.phrasing import nearest
 from px0.problems import Problem, ProblemsError, Severity
 from px0.state import cursors
 from px0.store import Store

@@ -10,6 +10,7 @@ from px0.durations import spell
 from px0.ops import runs as records
 from px0.ops.access import Access
 from px0.ops.runs import RunRow
+from px0.phrasing import counted
 from px0.run.runfiles import Kept
 from px0.state import runs
 from px0.state.runs import FAILURES, Cause, Run, Status
@@ -48,16 +49,19 @@ def _local(instant: float) -> str:
 
 def _cause(access: Access, run: Run) -> str:
     notes, subject, when = run.notes, f"Run {run.id} of {run.workflow}", _local(run.due_at)
-    count = f"{notes['items']:,} " if notes.get("items") else ""
+
+    def its(noun: str) -> str:
+        return counted(notes["items"], noun) if notes.get("items") else f"{noun}s"
+
     match Cause(run.trigger):
         case Cause.SCHEDULE:
             return f"{subject} was due on {when} by its schedule" + (
                 f", {notes['timing']}." if "timing" in notes else "."
             )
         case Cause.WATCH:
-            return f"{subject} fired on {when} because its watch had {count}new item(s)."
+            return f"{subject} fired on {when} because its watch had {its('new item')}."
         case Cause.FILES:
-            return f"{subject} fired on {when} because of {count}new or changed file(s)."
+            return f"{subject} fired on {when} because of {its('new or changed file')}."
         case Cause.AFTER:
             upstream = runs.get(access.db, str(run.occurrence))
             how = f" of {upstream.workflow} ended as {upstream.status}" if upstream else " ended"
@@ -84,7 +88,7 @@ def _timing(access: Access, run: Run) -> Iterator[str]:
         yield f"It was found {spell(found_at - run.due_at)} late: {cause}."
     if run.missed:
         since = f", from {_local(notes['missed_since'])} on" if "missed_since" in notes else ""
-        yield f"It also stands for {run.missed:,} earlier fire{'s' if run.missed > 1 else ''}{since}."
+        yield f"It also stands for {counted(run.missed, 'earlier fire')}{since}."
     if "held" in notes:
         yield f"It had to wait, because {notes['held']}."
     if run.started_at and run.trigger != Cause.MANUAL and run.status != Status.SKIPPED:

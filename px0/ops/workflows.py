@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from px0.clock import iso, iso_or_none
-from px0.errors import UsageError
+from px0.errors import UsageError, check_range
 from px0.ops.access import Access
 from px0.problems import ProblemsError
 from px0.state import cursors
@@ -142,8 +142,7 @@ def next_fires(access: Access, workflow_id: str, *, after: str | None = None, co
     from px0.triggers import instant
     from px0.workflow.timing import zone_of
 
-    if not 1 <= count <= MAX_COUNT:
-        raise UsageError(f"the count is {count}; it goes from 1 to {MAX_COUNT:,}")
+    check_range("the count", count, 1, MAX_COUNT)
     entry, start = access.entry(workflow_id), time.time()
     if after is not None:
         try:

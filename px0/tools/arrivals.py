@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from px0 import doorbell, journal
 from px0.clock import pause
+from px0.phrasing import counted
 from px0.state import sources
 from px0.state.database import Database
 from px0.state.sources import Source, SupersededError
@@ -113,7 +114,7 @@ def _compare(db: Database, source: Source, scan: Scan, settle: float, began: flo
         changes |= dict.fromkeys(sources.forgettable(gone_since, now))
     sources.record(db, source, changes, {key: key for key in sorted(settled)}, replaced)
     if settled:
-        count = f"{len(settled)} new or changed file{'s' if len(settled) > 1 else ''}"
+        count = counted(len(settled), "new or changed file")
         journal.record(db.store, "watch", f"{source.workflow} has {count}")
         doorbell.ring(db.store)
     return min(settling) + settle if settling else None

@@ -12,7 +12,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import CallToolResult, TextContent, Tool
 
-from px0.errors import NotFoundError, Px0Error, RefusedError, nearest
+from px0.errors import NotFoundError, Px0Error, RefusedError
+from px0.phrasing import nearest
 from px0.tools import results
 from px0.tools.headers import expanded
 from px0.tools.model import Server

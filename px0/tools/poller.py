@@ -20,6 +20,7 @@ from px0.config import Config
 from px0.durations import DAY, HOUR, MINUTE, seconds, spell
 from px0.errors import Px0Error
 from px0.failures import explain
+from px0.phrasing import counted
 from px0.process import TREE_VARIABLE, Captured, capture, detach, ending_command
 from px0.state import items, sources
 from px0.state.database import Database
@@ -90,9 +91,9 @@ class Poll:
             new = watches.take(db, source, found, self.began)
             sources.keep(db, source, reply.cache)
             if not source.has_baseline:
-                self._log(f"has a baseline of {len(found)} item{'' if len(found) == 1 else 's'}")
+                self._log(f"has a baseline of {counted(len(found), 'item')}")
             elif new:
-                self._log(f"has {new} new item{'s' if new > 1 else ''}")
+                self._log(f"has {counted(new, 'new item')}")
             wait, next_poll = reply.wait, self.began + every
         if wait > 0:
             next_poll = max(next_poll, time.time() + min(wait, DAY) + sources.EARLINESS)

@@ -6,7 +6,8 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from px0.errors import InvalidError, NotFoundError, RefusedError, nearest
+from px0.errors import InvalidError, NotFoundError, RefusedError
+from px0.phrasing import nearest
 from px0.problems import Problem
 from px0.store import Store
 from px0.tools import model

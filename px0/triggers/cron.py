@@ -8,7 +8,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from px0.durations import DAY
-from px0.errors import nearest
+from px0.phrasing import counted, nearest
 from px0.triggers import cronfields, wallclock
 from px0.triggers.batch import Batch, times_of_day
 from px0.triggers.cronfields import Values
@@ -115,7 +115,7 @@ def _seven_fields(text: str) -> list[str]:
         raise ValueError(f"has the character {odd} (U+{ord(odd):04X}); use plain quotes, hyphens and digits")
     fields = re.sub(r" ?([,-]) ?", r"\1", _NICKNAMES.get(text, text)).split()
     if len(fields) not in (5, 6, 7):
-        count = "1 field" if len(fields) == 1 else f"{len(fields)} fields"
+        count = counted(len(fields), "field")
         raise ValueError(f'has {count}; cron has 5 (minute hour day month weekday), like "30 9 * * 1-5"')
     return [*(["0"] if len(fields) == 5 else []), *fields, "*"][:7]
 

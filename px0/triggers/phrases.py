@@ -7,7 +7,7 @@ import re
 from datetime import date, time
 from typing import NamedTuple
 
-from px0.errors import nearest
+from px0.phrasing import nearest
 from px0.triggers.cronfields import DAY_NAMES, MONTH_NAMES
 
 _NUMBER_WORDS = (

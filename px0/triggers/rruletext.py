@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from px0.durations import DAY, HOUR, MINUTE, WEEK
-from px0.errors import nearest
+from px0.phrasing import nearest
 from px0.triggers import wallclock
 from px0.triggers.zones import zone_named
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from zoneinfo import ZoneInfo
 
 from px0.durations import WEEK
-from px0.errors import nearest
+from px0.phrasing import nearest
 
 _LOCALTIME = "/etc/localtime"
 

@@ -14,6 +14,7 @@ from px0.ops.runs import RunRow
 from px0.ops.saving import Saved
 from px0.ops.status import Notice, Overview
 from px0.ops.workflows import WorkflowRow, WorkflowState
+from px0.phrasing import counted
 from px0.state.runs import UNFINISHED
 from px0.store import Store
 from px0.tui import tables
@@ -21,7 +22,7 @@ from px0.tui.calls import call_for
 from px0.tui.dialogs import NewWorkflowForm
 from px0.tui.page import OpenRun, OpenWorkflow, Page, Selection
 from px0.tui.table import Table
-from px0.tui.text import BAD, BUSY, FAINT, GOOD, cell, counted, joined, lines, local_time, relative_time
+from px0.tui.text import BAD, BUSY, FAINT, GOOD, cell, joined, lines, local_time, relative_time
 
 _SHOWN_PROBLEMS = 3
 _OF_OPEN_RUNS = ("orphan", "stuck", "held", "retrying")

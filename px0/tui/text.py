@@ -74,7 +74,3 @@ def relative_time(iso: str | None) -> str:
     # Seconds matter only within a minute; further off they would keep the whole list flickering.
     length = spell(max(1, abs(ahead)) if abs(ahead) < 60 else abs(ahead) // 60 * 60)
     return f"in {length}" if ahead > 0 else f"{length} ago"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

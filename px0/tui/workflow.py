@@ -10,6 +10,7 @@ from textual.widgets import Static
 
 from px0.ops import inspection, runs
 from px0.ops.inspection import WorkflowDetail
+from px0.phrasing import counted
 from px0.problems import Severity
 from px0.state.runs import UNFINISHED
 from px0.store import Store
@@ -22,7 +23,6 @@ from px0.tui.text import (
     WARY,
     badge,
     cell,
-    counted,
     joined,
     lines,
     local_time,

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from px0.errors import InvalidError, NotFoundError, nearest
+from px0.errors import InvalidError, NotFoundError
+from px0.phrasing import nearest
 from px0.store import Store
 
 SUFFIXES = (".yaml", ".yml")

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from px0.errors import nearest
+from px0.phrasing import nearest
 
 if TYPE_CHECKING:
     from jinja2 import Environment, nodes

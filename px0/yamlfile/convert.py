@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from msgspec import inspect as types
 
-from px0.errors import nearest
+from px0.phrasing import nearest
 from px0.problems import Problem
 from px0.yamlfile.tree import Node
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec import inspect as types
 
-from px0.errors import InvalidError, nearest
+from px0.errors import InvalidError
+from px0.phrasing import nearest
 from px0.problems import ProblemsError
 from px0.yamlfile.convert import bare, choices, extras, shape_of
 from px0.yamlfile.editing import data_of

@@ -11,7 +11,8 @@ from typing import Annotated
 
 from msgspec import field
 
-from px0.errors import InvalidError, NotFoundError, nearest
+from px0.errors import InvalidError, NotFoundError
+from px0.phrasing import nearest
 from px0.store import Store
 from px0.workflow import folder
 from px0.yamlfile.document import Document, Sources, read_sources

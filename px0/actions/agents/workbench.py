@@ -9,6 +9,7 @@ from px0.actions.agents import sessions
 from px0.durations import seconds
 from px0.errors import Px0Error
 from px0.files import make_folder, remove_tree
+from px0.phrasing import numbered
 from px0.process import capture
 from px0.state import runs
 from px0.state.database import Database
@@ -38,11 +39,8 @@ def checkouts(repositories: Sequence[str | Repository]) -> dict[str, Repository]
         repository = Repository(url=given) if isinstance(given, str) else given
         last = re.split(r"[/:]", repository.url.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
         # Never a dot-folder, where an agent would look for its own settings.
-        name = stem = re.sub(r"[^\w.-]", "-", last).lstrip(".-") or "repository"
-        count = 1
-        while name in named:
-            name = f"{stem}-{(count := count + 1)}"
-        named[name] = repository
+        stem = re.sub(r"[^\w.-]", "-", last).lstrip(".-") or "repository"
+        named[next(name for name in numbered(stem) if name not in named)] = repository
     return named
 
 

@@ -6,7 +6,8 @@ import msgspec
 from litestar import Request
 from litestar.params import QueryParameter
 
-from px0.errors import UsageError, nearest
+from px0.errors import UsageError
+from px0.phrasing import nearest
 
 AnyRequest = Request[Any, Any, Any]
 
