@@ -45,6 +45,11 @@ def iso(instant: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(instant))
 
 
+def stamp(instant: float) -> str:
+    """UTC for a file's name, in which it sorts by time."""
+    return time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(instant))
+
+
 def iso_or_none(instant: float | None) -> str | None:
     return None if instant is None else iso(instant)
 

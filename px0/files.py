@@ -1,7 +1,9 @@
 """Files that px0 makes: private, and whole or not at all."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import BufferedWriter
 from pathlib import Path
 
 
@@ -28,18 +30,19 @@ def write_private(path: Path | str, content: bytes) -> None:
         file.write(content)
 
 
-def write_atomically(path: Path, content: str | bytes, *, overwrite: bool = True) -> None:
-    """Replace a file in one step, through any link and keeping its mode.
+@contextmanager
+def drafting(path: Path, *, overwrite: bool = True, private: bool = True) -> Iterator[BufferedWriter]:
+    """A file that takes this path's place after the block, in one step and with the mode of what was there.
 
-    With `overwrite=False`, raises FileExistsError rather than touch a file that is there.
+    With `overwrite=False`, raises FileExistsError rather than touch a file that is there. A new file that is
+    not `private` gets the user's umask.
     """
-    path = Path(os.path.realpath(path))
-    draft = path.with_name(f".px0-{os.urandom(6).hex()}.tmp")
+    draft = make_folder(path.parent) / f".px0-{os.urandom(6).hex()}.tmp"
     try:
-        with open(draft, "xb", opener=open_private) as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+        with open(draft, "xb", opener=open_private if private else None) as file:
             with suppress(FileNotFoundError):
                 os.fchmod(file.fileno(), path.stat().st_mode & 0o7777)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         if overwrite:
@@ -48,6 +51,12 @@ def write_atomically(path: Path, content: str | bytes, *, overwrite: bool = True
             os.link(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: str | bytes, *, overwrite: bool = True) -> None:
+    """As `drafting` does, and through any link."""
+    with drafting(Path(os.path.realpath(path)), overwrite=overwrite) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
 
 
 def remove_tree(path: Path) -> None:

@@ -30,6 +30,18 @@ class Masker:
         self.secrets = sorted((line for line in lines if len(line) >= SHORTEST), key=len, reverse=True)
         self._encoded = [secret.encode(errors="surrogateescape") for secret in self.secrets]
 
+    def in_every_spelling(self) -> "Masker":
+        """Servers and libraries quote a secret as it travelled: percent-encoded, or escaped for JSON."""
+        import json
+        from urllib.parse import quote, quote_plus
+
+        spellings = []
+        for secret in self.secrets:
+            raw, escaped = secret.encode(errors="replace"), json.dumps(secret)[1:-1]
+            spellings += [secret, quote(raw), quote(raw, safe=""), quote_plus(raw), repr(secret)[1:-1]]
+            spellings += [escaped, escaped.replace("/", "\\/"), json.dumps(secret, ensure_ascii=False)[1:-1]]
+        return Masker(spellings)
+
     def text(self, text: str) -> str:
         for secret in self.secrets:
             text = text.replace(secret, MASK)

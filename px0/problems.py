@@ -13,6 +13,10 @@ class Severity(StrEnum):
     WARNING = "warning"
 
 
+Finding = tuple[str, str, Severity]
+"""A problem whose line is not looked up yet: a dotted key, what is wrong with it, and how badly."""
+
+
 class Problem(msgspec.Struct, frozen=True):
     file: str
     line: int

@@ -225,18 +225,27 @@ def capture(
     stdin: bytes | None = None,
     limit: int = 16 << 20,
     stop: int | None = None,
+    on_stdout: Sink | None = None,
+    on_stderr: Sink | None = None,
 ) -> Captured:
-    """Run a command to its end. Raises Px0Error if it cannot start, or prints more than `limit` bytes."""
+    """Run a command to its end. Raises Px0Error if it cannot start, or prints more than `limit` bytes.
+
+    The sinks also get its output, as it comes.
+    """
     stdout, stderr = bytearray(), bytearray()
 
     def keep_stdout(chunk: bytes) -> None:
         stdout.extend(chunk)
         if len(stdout) > limit:
             raise Px0Error(f"the result is larger than the limit of {limit / (1 << 20):g} MiB")
+        if on_stdout:
+            on_stdout(chunk)
 
     def keep_stderr(chunk: bytes) -> None:
         stderr.extend(chunk)
         del stderr[:-8192]
+        if on_stderr:
+            on_stderr(chunk)
 
     child = Child(argv, env=env, cwd=cwd, stdin=stdin)
     ending = child.wait(keep_stdout, keep_stderr, timeout=timeout, stop=stop)

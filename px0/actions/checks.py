@@ -7,13 +7,11 @@ from px0.actions import addresses, channels, create, handlers
 from px0.actions.message import Route
 from px0.config import Config
 from px0.errors import Px0Error
-from px0.problems import Severity
+from px0.problems import Finding, Severity
 from px0.store import Store
 from px0.workflow import templates
 from px0.workflow.model import Notification, Workflow
 from px0.workflow.rules import webhooks_of
-
-Finding = tuple[str, str, Severity]
 
 
 def findings(store: Store, config: Config, workflow: Workflow) -> Iterator[Finding]:

@@ -7,7 +7,6 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
-from urllib.parse import quote, quote_plus
 from zoneinfo import ZoneInfo
 
 from px0.clock import iso
@@ -28,16 +27,6 @@ if TYPE_CHECKING:
     from px0.actions.templates.rendering import Piece
 
 MAX_OUTPUT = 16 << 20
-
-
-def in_every_spelling(secrets: Iterable[str]) -> Masker:
-    """Servers and libraries quote a secret as it travelled: percent-encoded, or escaped for JSON."""
-    spellings = []
-    for secret in Masker(secrets).secrets:
-        raw, escaped = secret.encode(errors="replace"), json.dumps(secret)[1:-1]
-        spellings += [secret, quote(raw), quote(raw, safe=""), quote_plus(raw), repr(secret)[1:-1]]
-        spellings += [escaped, escaped.replace("/", "\\/"), json.dumps(secret, ensure_ascii=False)[1:-1]]
-    return Masker(spellings)
 
 
 def memory_of(db: Database, plan: Plan) -> Memory:
@@ -76,7 +65,7 @@ class RunContext:
                     found += url_secrets(value)
                 if _mentions(headers, name):
                     found.append(value)
-        return in_every_spelling(found)
+        return Masker(found).in_every_spelling()
 
     @cached_property
     def due(self) -> datetime:

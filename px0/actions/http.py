@@ -1,4 +1,4 @@
-"""One HTTP request with its redirects, for webhooks, pings and the built-in tools."""
+"""One HTTP request with its redirects. All of px0's own requests go through here."""
 
 import re
 import time
@@ -27,19 +27,20 @@ class Request(NamedTuple):
     body: bytes | None = None
 
 
+Vet = Callable[[Request, bool], None]
+"""May refuse a redirect: it gets the next request, and whether that goes to another server."""
+
+
 def origin(url: httpx.URL) -> tuple[str, str, int | None]:
     return url.scheme, url.host, url.port
 
 
 def send(
-    request: Request, patience: float | None, vet: Callable[[Request, bool], None] | None = None
+    request: Request, patience: float | None, vet: Vet | None = None, *, limit: int = MAX_ANSWER
 ) -> tuple[httpx.Response, bytes]:
-    """The last answer, whatever its status. Raises ActionError, which names no more of a URL than its host.
-
-    `vet` may refuse a redirect: it gets the next request, and whether that goes to another server.
-    """
+    """The last answer, whatever its status. Raises ActionError, which names no more of a URL than its host."""
     for _ in range(_MAX_REDIRECTS + 1):
-        response, content = _ask(request, patience)
+        response, content = _ask(request, patience, limit)
         if not response.next_request:
             return response, content
         here, there = response.url, response.next_request.url
@@ -63,7 +64,7 @@ def _client(is_local: bool) -> httpx.Client:
     return httpx.Client(headers={"User-Agent": f"px0/{__version__}"}, transport=transport)
 
 
-def _ask(request: Request, patience: float | None) -> tuple[httpx.Response, bytes]:
+def _ask(request: Request, patience: float | None, limit: int) -> tuple[httpx.Response, bytes]:
     host = "the server"
     headers = {name.encode(): value.encode(errors="replace") for name, value in request.headers.items()}
     timeout = httpx.Timeout(patience, connect=patience or _CONNECT_TIMEOUT)
@@ -73,19 +74,27 @@ def _ask(request: Request, patience: float | None) -> tuple[httpx.Response, byte
         with _client(is_loopback(host)).stream(
             request.method, url, headers=headers, content=request.body, timeout=timeout
         ) as response:
-            content = bytearray()
-            for chunk in response.iter_bytes():
-                content += chunk
-                if len(content) > MAX_ANSWER:
-                    message = f"the answer of {host} is larger than the limit of {MAX_ANSWER >> 20} MiB"
-                    raise ActionError(message, permanent=True)
-            return response, bytes(content)
+            return response, _body_of(response, limit)
     except httpx.TimeoutException:
         raise ActionError(f"{host} did not answer in time") from None
     except (httpx.InvalidURL, httpx.LocalProtocolError, ValueError) as error:
         raise ActionError(f"the request is malformed: {error}", permanent=True) from None
     except (httpx.HTTPError, OSError) as error:
         raise ActionError(f"cannot reach {host}: {str(error) or type(error).__name__}") from None
+
+
+def _body_of(response: httpx.Response, limit: int) -> bytes:
+    has_body = response.request.method != "HEAD" and response.status_code != httpx.codes.NOT_MODIFIED
+    if not has_body or int(response.headers.get("content-length", 0)) <= limit:
+        content = bytearray()
+        for chunk in response.iter_bytes():
+            content += chunk
+            if len(content) > limit:
+                break
+        else:
+            return bytes(content)
+    message = f"the answer of {response.url.host} is larger than the limit of {limit >> 20} MiB"
+    raise ActionError(message, permanent=True)
 
 
 def status_of(response: httpx.Response) -> str:

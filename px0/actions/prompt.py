@@ -40,7 +40,7 @@ def perform(context: RunContext) -> int:
     # A timeout signals the agent too. Outliving it lets what it has spent so far be recorded.
     signal.signal(signal.SIGTERM, lambda *_: None)
     exchange = _send(agent, prompt, folder, earlier)
-    if earlier and exchange.failure and sessions.is_gone(exchange.failure + exchange.stderr):
+    if earlier and exchange.failure and sessions.is_gone(exchange.failure + exchange.printed.stderr):
         _log(f"{agent.name} no longer has the session, so a new one begins")
         earlier = None
         exchange = _send(agent, prompt, folder, None)
@@ -114,10 +114,10 @@ def _conclude(context: RunContext, agent: Agent, exchange: Exchange) -> int:
     is_streamed = agent.profile.format is Format.TEXT
     if exchange.failure:
         if not is_streamed:
-            _to_log(exchange.stdout)
+            _to_log(exchange.printed.stdout)
         _log(exchange.failure)
         context.report(error=exchange.failure)
-        return exchange.exit_code if exchange.exit_code > 0 else Exit.FAILED
+        return exchange.printed.exit_code if exchange.printed.exit_code > 0 else Exit.FAILED
     if not is_streamed and exchange.reply.answer:
         _to_stdout(exchange.reply.answer.rstrip("\n").encode(errors="replace") + b"\n")
     return Exit.DONE

@@ -4,10 +4,9 @@ import io
 import re
 from pathlib import Path, PurePosixPath
 
-from px0 import __version__
 from px0.brain import passages
 from px0.brain.addresses import Kind
-from px0.brain.fetching import Document, Other, check_size
+from px0.brain.fetching import LARGEST_DOWNLOAD, Document, Other, check_size
 from px0.errors import Px0Error
 
 _LEAST_ARTICLE = 1000
@@ -23,21 +22,15 @@ def read_file(path: Path) -> Document:
 
 
 def read_url(url: str) -> Document | Other:
-    import httpx
+    from px0.actions import http
 
-    headers = {"User-Agent": f"px0/{__version__}"}
-    with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=30) as response:
-        if not response.is_success:
-            raise Px0Error(f"the server answered {response.status_code} {response.reason_phrase}")
-        media_type = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
-        if media_type.startswith(("audio/", "image/", "video/")):
-            raise Px0Error(f"it is {media_type}, which has no text")
-        check_size(int(response.headers.get("content-length", 0)))
-        body = bytearray()
-        for chunk in response.iter_bytes():
-            body += chunk
-            check_size(len(body))
-    content, name = bytes(body), PurePosixPath(response.url.path).stem or response.url.host
+    response, content = http.send(http.Request("GET", url, {}), 30, limit=LARGEST_DOWNLOAD)
+    if not response.is_success:
+        raise Px0Error(http.status_of(response))
+    media_type = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
+    if media_type.startswith(("audio/", "image/", "video/")):
+        raise Px0Error(f"it is {media_type}, which has no text")
+    name = PurePosixPath(response.url.path).stem or response.url.host
     if content.startswith(b"%PDF-"):
         return _with_text(_pdf(content, name))
     if "html" not in media_type and re.search(rb"<rss[\s>]", content[:2000]):

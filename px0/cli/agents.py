@@ -120,14 +120,14 @@ def judge(
     as_json: Json = False,
 ) -> None:
     """Ask an agent a yes/no question about stdin. Yes exits 0, and no 75."""
-    from px0.ops import agents
+    from px0.ops import asking
 
     in_run = "PX0_RUN_ID" in os.environ
     try:
         patience = _seconds(timeout)
-        material = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(agents.MAX_MATERIAL + 1)
+        material = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(asking.MAX_MATERIAL + 1)
         with opened() as access:
-            verdict = agents.judge(access, question, material, agent, timeout=patience)
+            verdict = asking.judge(access, question, material, agent, timeout=patience)
     except Px0Error as error:
         if not in_run:
             raise

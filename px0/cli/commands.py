@@ -44,7 +44,7 @@ COMMANDS = {
     "workflows schema": "setup:schema",
     "runs list": "runs:list_runs",
     "runs show": "runs:show",
-    "runs logs": "runs:logs",
+    "runs logs": "runs:print_logs",
     "runs output": "runs:output",
     "runs why": "runs:why",
     "runs cancel": "running:cancel",

@@ -11,7 +11,7 @@ from px0.cli.arguments import RunId, WorkflowId
 from px0.cli.output import Json
 from px0.durations import spell
 from px0.errors import Exit, RefusedError
-from px0.ops import runs
+from px0.ops import logs, runs
 from px0.ops.access import Access, opened
 from px0.ops.runs import RunRow
 from px0.run.launch import Launcher
@@ -84,9 +84,9 @@ def _see_through(start: Callable[[Access, Launcher], RunRow], quiet: bool, as_js
         elif not quiet or exit_code is Exit.FAILED:
             record = runs.find(access, row.id)
             if quiet:
-                output.warn(runs.read(record, lines=50).decode(errors="replace").rstrip())
+                output.warn(logs.read(record, lines=50).decode(errors="replace").rstrip())
             elif not ready.is_used:
-                output.write_bytes(runs.read(record, Kept.STDOUT))
+                output.write_bytes(logs.read(record, Kept.STDOUT))
             _conclude(access, row)
     raise typer.Exit(exit_code)
 

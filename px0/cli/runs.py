@@ -7,7 +7,7 @@ import typer
 from px0.cli import output as out
 from px0.cli.arguments import Follow, RunId
 from px0.cli.output import Json
-from px0.ops import runs
+from px0.ops import logs, runs
 from px0.ops.access import opened
 from px0.ops.runs import RunRow
 from px0.ops.wording import oddities, took
@@ -86,7 +86,7 @@ def show(reference: RunId, as_json: Json = False) -> None:
     )
 
 
-def logs(
+def print_logs(
     reference: RunId,
     follow: Follow = False,
     lines: Annotated[int | None, typer.Option("--lines", "-n", min=0, help="Only the last lines.")] = None,
@@ -95,7 +95,7 @@ def logs(
     """Print what a run wrote to stdout and stderr, over all its attempts."""
     with opened() as access:
         run = runs.find_started(access, reference)
-        parts = runs.follow(access, run.id, lines) if follow else iter([runs.read(run, lines=lines)])
+        parts = logs.follow(access, run.id, lines) if follow else iter([logs.read(run, lines=lines)])
         if follow and not as_json:
             for part in parts:
                 out.write_bytes(part)
@@ -107,7 +107,7 @@ def output(reference: RunId, as_json: Json = False) -> None:
     """Print what a run's last attempt wrote to stdout."""
     with opened() as access:
         run = runs.find_started(access, reference)
-    _print(run, "output", runs.read(run, Kept.STDOUT), as_json)
+    _print(run, "output", logs.read(run, Kept.STDOUT), as_json)
 
 
 def _print(run: Run, name: str, content: bytes, as_json: bool) -> None:

@@ -8,7 +8,7 @@ from px0 import chores
 from px0.daemon import polling
 from px0.daemon.decide import Decisions
 from px0.run import probes
-from px0.run.dispatch import Dispatcher
+from px0.run.dispatch import Dispatcher, record_edits
 from px0.run.launch import RELAUNCH_AFTER
 from px0.state import deliveries
 from px0.state.database import Database
@@ -32,21 +32,16 @@ class DueChores:
         """Returns the times at which more will be due."""
         self.going = [chore for chore in self.going if chore.poll() is None]
         due_times = [self._deliver(db, now, follow_up), self._probe(db, decisions.dispatcher, now, follow_up)]
-        if edited := decisions.dispatcher.edited[:1000]:
-            self._start(chores.single_use("history"), "px0.history.recorder", *edited, niceness=19)
+        self._keep(record_edits(self.store, decisions.dispatcher))
         if not follow_up:
-            if poller := polling.start_due(db, now):
-                self.going.append(poller)
+            self._keep(polling.start_due(db, now))
             if not decisions.settles_in and _take_new_day(db, now, zone):
-                self._start("nightly", "px0.nightly.runner", niceness=19)
+                self._keep(chores.start(self.store, "nightly", "px0.nightly.runner", niceness=19))
         return [*due_times, polling.next_poll(db, now)]
 
-    def _start(
-        self, name: str, module: str, *arguments: str, niceness: int = 0
-    ) -> "subprocess.Popen[bytes] | None":
-        if process := chores.start(self.store, name, module, *arguments, niceness=niceness):
-            self.going.append(process)
-        return process
+    def _keep(self, chore: "subprocess.Popen[bytes] | None") -> None:
+        if chore:
+            self.going.append(chore)
 
     def _deliver(self, db: Database, now: float, follow_up: bool) -> float | None:
         due_at = deliveries.next_due(db)
@@ -54,7 +49,7 @@ class DueChores:
             return due_at
         # A courier that dies before it takes a delivery must not keep `tick --wait` going for ever.
         if not follow_up or due_at != self._courier_sent_for:
-            self._start("courier", "px0.actions.courier")
+            self._keep(chores.start(self.store, "courier", "px0.actions.courier"))
         self._courier_sent_for = due_at
         return now + RELAUNCH_AFTER
 
@@ -66,7 +61,8 @@ class DueChores:
             db, now - (_FOLLOW_UP_PROBES_AFTER if follow_up else probes.AGAIN_AFTER), now
         )
         if unanswered := (dispatcher.probes_wanted - answered.keys()) | dispatcher.probes_unanswered:
-            self.probing = self._start("probes", "px0.run.probes", *sorted(unanswered))
+            self.probing = chores.start(self.store, "probes", "px0.run.probes", *sorted(unanswered))
+            self._keep(self.probing)
         return now + probes.AGAIN_AFTER + 1
 
 

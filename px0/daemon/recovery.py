@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from px0 import clock, journal
+from px0.durations import DAY
 from px0.errors import Px0Error
 from px0.files import write_private
 from px0.locks import locked
@@ -21,14 +22,9 @@ _COMPANIONS = ("-shm", "-wal")
 _JUST_NOW = 60.0
 
 
-def stamp(instant: float) -> str:
-    """The time in the name of a backup or a set-aside state."""
-    return time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(instant))
-
-
 def backups(store: Store, now: float) -> list[Path]:
     """Newest first. One from the future was made under a wrong clock, and comes last."""
-    latest = f"state-{stamp(now)}.db"
+    latest = f"state-{clock.stamp(now)}.db"
     found = store.backups.glob(f"state-{'[0-9]' * 8}T{'[0-9]' * 6}Z.db")
     return sorted(found, key=lambda path: (path.name <= latest, path.name), reverse=True)
 
@@ -104,6 +100,12 @@ def recover(store: Store) -> Database:
     return _replace(store)
 
 
+def recent_news(db: Database) -> str | None:
+    """What to tell of a state that was lost in the last three days."""
+    last = db.get("recovery")
+    return last["message"] if last and time.time() - last["at"] < 3 * DAY else None
+
+
 def _open_if_trusted(store: Store) -> Database | None:
     marked, _ = ticks.marked_generation(store)
     if not _has_content(store.database):
@@ -139,7 +141,7 @@ def _replace(store: Store) -> Database:
     """
     now = time.time()
     draft = Store(store.home, store.state / "restoring")
-    aside = Path(f"{store.database}.damaged-{stamp(now)}-{os.urandom(2).hex()}")
+    aside = Path(f"{store.database}.damaged-{clock.stamp(now)}-{os.urandom(2).hex()}")
     try:
         backup = _copy_last_backup(store, draft.database, now)
         message = _describe(aside if store.database.exists() else None, backup, _pause_once_workflows(store))

@@ -5,6 +5,7 @@ import re
 import time
 from pathlib import Path
 
+from px0.clock import stamp
 from px0.errors import UnavailableError
 from px0.files import write_atomically
 from px0.installers.service import ask, tell
@@ -29,8 +30,7 @@ def read() -> bytes:
 
 
 def back_up(store: Store, content: bytes) -> Path:
-    stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-    path = store.backups / f"crontab-{stamp}-{os.urandom(2).hex()}.txt"
+    path = store.backups / f"crontab-{stamp(time.time())}-{os.urandom(2).hex()}.txt"
     write_atomically(path, content, overwrite=False)
     return path
 

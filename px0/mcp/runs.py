@@ -8,7 +8,7 @@ from anyio.from_thread import check_cancelled
 from msgspec import Meta
 
 from px0.mcp.tool import Effect, Limit, Tool, WorkflowId
-from px0.ops import paging, rehearsal, running, runs
+from px0.ops import logs, rehearsal, running, runs
 from px0.ops.access import Access
 from px0.ops.runs import RunRow
 from px0.ops.why import why
@@ -37,7 +37,7 @@ def _awaited(access: Access, run: RunRow, seconds: float) -> object:
         # In slices, so that a client that has gone does not keep the server waiting.
         check_cancelled()
         run = running.wait(access, run.id, timeout=min(left, 1))
-    tail = paging.log_page(access, run.id, last_bytes=_TAIL_BYTES)
+    tail = logs.log_page(access, run.id, last_bytes=_TAIL_BYTES)
     return msgspec.structs.asdict(run) | {"log_tail": tail.log}
 
 
@@ -94,7 +94,7 @@ class ListRuns(Tool):
     cursor: Annotated[str | None, Meta(description="The next_cursor of the previous page.")] = None
 
     def call(self, access: Access) -> object:
-        rows, last = paging.runs_page(
+        rows, last = runs.runs_page(
             access,
             workflow=self.workflow,
             failed=self.failed,
@@ -142,8 +142,8 @@ class GetRunLogs(Tool):
     def call(self, access: Access) -> object:
         run_id = runs.find_started(access, self.id).id
         if self.offset is None:
-            return paging.log_page(access, run_id, last_bytes=self.max_bytes)
-        return paging.log_page(access, run_id, self.offset, first_bytes=self.max_bytes)
+            return logs.log_page(access, run_id, last_bytes=self.max_bytes)
+        return logs.log_page(access, run_id, self.offset, first_bytes=self.max_bytes)
 
 
 class CancelRun(Tool):

@@ -1,11 +1,12 @@
 """The step that moves completed workflows to workflows/archive/, and the way back."""
 
 import os
+from itertools import filterfalse
 from pathlib import Path
 
 from px0.durations import HOUR, MINUTE
 from px0.errors import ConflictError, NotFoundError, Px0Error
-from px0.files import make_folder, write_atomically
+from px0.files import make_folder
 from px0.history.changes import recording
 from px0.nightly.step import Night, Outcome
 from px0.phrasing import nearest, numbered, some_of
@@ -13,7 +14,8 @@ from px0.process import capture
 from px0.state import cursors
 from px0.state.database import Database
 from px0.store import Store
-from px0.workflow import catalog, folder
+from px0.workflow import catalog, folder, loading, pausing, timing
+from px0.yamlfile.layers import Layers
 
 AFTER = 48 * HOUR
 _COMPLETED = f"""
@@ -87,7 +89,9 @@ def bring_back(db: Database, workflow_id: str, now: float) -> bool:
             raise ConflictError(f"workflows/{name} is in the way; rename or remove it first")
     with recording(store, f"Unarchive {workflow_id}"):
         if must_pause := _could_fire_again(db, workflow_id, names):
-            _pause(store.archive / next(name for name in names if not folder.is_override(name)))
+            layers = Layers(store, store.archive / next(filterfalse(folder.is_override, names)))
+            pausing.switch(layers, False)
+            layers.save()
         db.write("UPDATE cursors SET completed_at = ? WHERE workflow = ? AND completed_at", now, workflow_id)
         _move(workflow_id, store.archive, store.workflows, workflow_id)
     return must_pause
@@ -95,8 +99,6 @@ def bring_back(db: Database, workflow_id: str, now: float) -> bool:
 
 def _could_fire_again(db: Database, workflow_id: str, names: list[str]) -> bool:
     """Only the state knows that a `once` has had its run, and that may have been lost or be a namesake's."""
-    from px0.workflow import loading, timing
-
     try:
         workflow = loading.parse(loading.sources_of(db.store, db.store.archive, names)).valid()
     except Px0Error:
@@ -104,12 +106,3 @@ def _could_fire_again(db: Database, workflow_id: str, names: list[str]) -> bool:
     row = cursors.get(db, workflow_id)
     is_known_over = row and row.completed_at and row.signature == timing.signature_of(workflow.trigger)
     return workflow.trigger.once and workflow.enabled and not is_known_over
-
-
-def _pause(path: Path) -> None:
-    from px0.yamlfile.editing import with_keys
-    from px0.yamlfile.sources import decode, local_of
-
-    override = local_of(path)
-    before = decode(override.read_bytes()) if override.exists() else ""
-    write_atomically(override, with_keys(before, {"enabled": False}))

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from px0.clock import stamp
 from px0.daemon import recovery
 from px0.errors import Px0Error
 from px0.files import write_private
@@ -15,7 +16,7 @@ from px0.state.database import is_damage
 
 def run(night: Night) -> Outcome:
     store = night.store
-    draft, backup = store.backups / "unfinished.db", store.backups / f"state-{recovery.stamp(night.now)}.db"
+    draft, backup = store.backups / "unfinished.db", store.backups / f"state-{stamp(night.now)}.db"
     try:
         if not _copy(night, draft):
             raise Px0Error(_mend(night))

@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from px0.clock import stamp
 from px0.config import LogSettings
-from px0.daemon.recovery import stamp
 from px0.durations import DAY, WEEK
 from px0.nightly import pacing
 from px0.run import liveness

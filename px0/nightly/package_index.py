@@ -1,6 +1,7 @@
 """The releases on a package index."""
 
 import hashlib
+import json
 import platform
 import re
 from collections.abc import Iterator
@@ -15,10 +16,11 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
+from px0.actions import http
+from px0.actions.addresses import is_loopback
 from px0.errors import Px0Error, RefusedError
 from px0.nightly.releases import DISTRIBUTION, Release, without_login
 
-_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 _SIMPLE_JSON = "application/vnd.pypi.simple.v1+json"
 
 
@@ -56,9 +58,9 @@ class IndexOrigin:
         if not release.url:
             raise Px0Error(without_login(f"{self.url} names version {release.version}, but no file of it"))
         url = httpx.URL(release.url)
-        if any(u.scheme != "https" and not _LOOPBACK.fullmatch(u.host) for u in (url, httpx.URL(self.url))):
-            raise RefusedError("px0 installs no code over plain http://; set `update.index_url` to https://")
-        content = _get(release.url, follow=True).content
+        for place in (self.url, release.url):
+            _refuse_plain_http(place)
+        _, content = _get(release.url, lambda onward, _: _refuse_plain_http(onward.url))
         if release.sha256 and hashlib.sha256(content).hexdigest() != release.sha256.lower():
             raise RefusedError(
                 f"{_file_name(url)} does not match the index's checksum; nothing was installed"
@@ -69,8 +71,8 @@ class IndexOrigin:
 
 
 def _by_json_api(url: str) -> Iterator[Release]:
-    page = _get(f"{url}/{DISTRIBUTION}/json")
-    project = page.json()
+    page, content = _get(f"{url}/{DISTRIBUTION}/json", _refuse_redirect)
+    project = json.loads(content)
     listed = [*project.get("releases", {}).values(), project.get("urls", [])]
     files = [file for files in listed for file in files if "url" in file]
     if not files:
@@ -80,21 +82,28 @@ def _by_json_api(url: str) -> Iterator[Release]:
 
 
 def _by_simple_api(url: str) -> Iterator[Release]:
-    page = _get(f"{url}/{DISTRIBUTION}/", accept=f"{_SIMPLE_JSON}, text/html;q=0.1")
+    page, content = _get(f"{url}/{DISTRIBUTION}/", _refuse_redirect, f"{_SIMPLE_JSON}, text/html;q=0.1")
     is_json = "json" in page.headers.get("content-type", "")
-    for file in page.json()["files"] if is_json else _links(page.text):
+    for file in json.loads(content)["files"] if is_json else _links(content.decode(errors="replace")):
         yield from _usable(page, file, file.get("hashes", {}), file.get("requires-python"))
 
 
-def _get(url: str, accept: str = "*/*", *, follow: bool = False) -> httpx.Response:
-    # No redirect of a listing is followed: private indexes send names that they lack to the public one.
-    try:
-        answer = httpx.get(url, headers={"Accept": accept}, timeout=30, follow_redirects=follow)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise Px0Error(without_login(f"cannot reach {url}: {error}")) from None
+def _refuse_plain_http(url: str) -> None:
+    place = httpx.URL(url)
+    if place.scheme != "https" and not is_loopback(place.host):
+        raise RefusedError("px0 installs no code over plain http://; set `update.index_url` to https://")
+
+
+def _refuse_redirect(onward: http.Request, _is_elsewhere: bool) -> None:
+    """Private indexes send names that they lack to the public one."""
+    raise _NotServedError(without_login(f"it redirects to {onward.url}, which px0 does not follow"))
+
+
+def _get(url: str, vet: http.Vet, accept: str = "*/*") -> tuple[httpx.Response, bytes]:
+    answer, content = http.send(http.Request("GET", url, {"Accept": accept}), 30, vet)
     if not answer.is_success:
         raise _NotServedError(without_login(f"{url} answers {answer.status_code}"))
-    return answer
+    return answer, content
 
 
 def _file_name(url: httpx.URL) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from px0.clock import stamp
 from px0.errors import InvalidError, check_range
 from px0.files import make_folder
 from px0.ops import saving
@@ -85,7 +86,7 @@ def remove(access: Access, workflow_id: str) -> Removed:
     with saving.changing(store, f"Remove {workflow_id}") as made:
         # The override goes last: without it, a paused workflow could fire.
         names = sorted(folder.names_of(store.workflows, workflow_id), key=folder.is_override)
-        prefix = time.strftime("%Y%m%dT%H%M%SZ-", time.gmtime())
+        prefix = f"{stamp(time.time())}-"
         kept_in = Path(tempfile.mkdtemp(prefix=prefix, dir=make_folder(store.state / "removed")))
         for name in names:
             shutil.move(store.workflows / name, kept_in / name)

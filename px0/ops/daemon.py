@@ -14,7 +14,7 @@ from px0.installers import backends, control
 from px0.installers.service import Backend
 from px0.ops import workflows
 from px0.ops.access import Access
-from px0.ops.runs import last_lines
+from px0.ops.logs import last_lines
 from px0.ops.status import is_ticking
 from px0.state import ticks
 

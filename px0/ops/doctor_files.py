@@ -4,14 +4,12 @@ import os
 import shlex
 import sqlite3
 import stat
-import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
 from px0.daemon import recovery
-from px0.durations import DAY
 from px0.failures import LOW_SPACE, explain, free_space
 from px0.locks import locked
 from px0.ops.access import Access
@@ -40,11 +38,9 @@ def state(access: Access) -> Iterator[Finding]:
     if verdict != "ok":
         message = f"{store.database} is damaged ({verdict.splitlines()[-1]}); the fix sets it aside for the last backup"
         yield Finding(Health.FAILED, message, "px0 doctor --fix", partial(_recover, access))
-    elif (lost := access.db.get("recovery")) and time.time() - lost["at"] < 3 * DAY:
+    elif news := recovery.recent_news(access.db):
         forget = partial(access.db.put, "recovery", None)
-        yield Finding(
-            Health.WARNING, f"{lost['message']} The fix dismisses this.", "px0 doctor --fix", forget
-        )
+        yield Finding(Health.WARNING, f"{news} The fix dismisses this.", "px0 doctor --fix", forget)
     else:
         yield Finding(Health.OK, f"{store.database} is sound")
 

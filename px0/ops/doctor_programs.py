@@ -26,7 +26,7 @@ from px0.state import installation
 from px0.store import Store
 from px0.workflow import catalog
 from px0.workflow.model import Workflow
-from px0.workflow.secrets import read_env_file
+from px0.workflow.secrets import peek_at_env_file
 from px0.yamlfile.kinds import listed
 
 
@@ -50,11 +50,7 @@ def programs(access: Access) -> Iterator[Finding]:
         workflow = entry.workflow
         if workflow is None or (workflow.enabled and not entry.enabled):
             continue
-        variables = workflow.env
-        # is_file: a password manager's named pipe would block.
-        if workflow.env_file and access.store.resolve(workflow.env_file).is_file():
-            with suppress(Px0Error):
-                variables = read_env_file(access.store.resolve(workflow.env_file)) | variables
+        variables = peek_at_env_file(access.store, workflow) | workflow.env
         env = environment.declared(variables, {"PATH": path})
         for name in dict.fromkeys(_missing(access, workflow, env)):
             is_sound = False

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import inspect as types
 
 from px0.errors import InvalidError, UsageError
-from px0.ops import agents, authoring, editing
+from px0.ops import asking, authoring, editing
 from px0.ops.access import Access
 from px0.ops.editing import Preview
 from px0.problems import errors_among
@@ -68,7 +68,7 @@ def draft(access: Access, sentence: str, *, name: str | None = None, agent: str 
     )
     correction = ""
     for rounds in range(1, MAX_ROUNDS + 1):
-        suggested, text = _read_answer(agents.ask(access, request + correction, agent))
+        suggested, text = _read_answer(asking.ask(access, request + correction, agent))
         workflow_id = name or authoring.free_name(access.store, suggested or sentence)
         preview = editing.preview(access, workflow_id, text)
         if preview.valid:

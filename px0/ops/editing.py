@@ -19,7 +19,7 @@ from px0.ops.validation import validate_sources
 from px0.problems import Problem
 from px0.state import cursors
 from px0.triggers.timetable import Cursor
-from px0.workflow import folder, timing
+from px0.workflow import folder, timing, writing
 from px0.workflow.model import Action, Workflow
 from px0.yamlfile.keys import shape_at
 from px0.yamlfile.layers import Layer, Layers
@@ -91,6 +91,17 @@ def preview(access: Access, workflow_id: str, text: str, *, local: bool = False)
     return Preview(
         True, problems, timing.in_words(workflow.trigger), [*map(iso, islice(fires, _PREVIEWED_FIRES))]
     )
+
+
+def preview_timing(access: Access, text: str, timezone: str | None = None) -> Preview:
+    """The fires that a new workflow with this timing would have. Raises InvalidError if it is unclear."""
+    zone = authoring.zone_called(timezone) if timezone else access.zone
+    trigger = {
+        **authoring.clock_keys(text, time.time(), zone),
+        **({"timezone": zone.key} if timezone else {}),
+    }
+    source = writing.to_yaml({"trigger": trigger or None, "run": "true"})
+    return preview(access, authoring.free_name(access.store, "new"), source)
 
 
 def change_keys(

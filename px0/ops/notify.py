@@ -3,7 +3,6 @@
 import msgspec
 
 from px0.actions import channels
-from px0.actions.context import in_every_spelling
 from px0.actions.failure import ActionError
 from px0.actions.message import Message, Route
 from px0.errors import InvalidError, Px0Error
@@ -47,7 +46,7 @@ def send(
     if not (title or body):
         title, body = "A test from px0", f"Notifications from {config.host_name} arrive here."
     message = Message(title or "px0", body, loudness, link)
-    mask = in_every_spelling(masker_for(access.store, config).secrets).text
+    mask = masker_for(access.store, config).in_every_spelling().text
     try:
         if dry_run:
             channels.check(config, route)

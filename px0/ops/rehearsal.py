@@ -46,7 +46,7 @@ def rehearse(access: Access, workflow_id: str) -> Rehearsal:
     planned = plan.build(
         store, access.config, entry, workflow, Run.imagined(workflow_id, moment.wall), at.zone, moment
     )
-    own = (read_env_file(store.resolve(workflow.env_file)) if workflow.env_file else {}) | workflow.env
+    own = read_env_file(store, workflow) | workflow.env
     env = environment.declared(own, environment.base(store)) | environment.of_run(store, planned, at.memory)
     verdicts = [standing(access.db, entry, fire, moment.wall), *objections(fire, workflow, at)]
     try:

@@ -3,7 +3,7 @@
 import os
 import time
 
-from px0 import chores, clock, doorbell
+from px0 import clock, doorbell
 from px0.errors import RefusedError
 from px0.ops import runs as records
 from px0.ops.access import Access
@@ -68,14 +68,7 @@ def _act(access: Access, dispatcher: Dispatcher, ready: Launcher | None) -> None
         launch(access.store, [run.id for run in dispatcher.started], ready)
     for run in dispatcher.replaced:
         dispatch.stop(access.db, run)
-    if dispatcher.edited:
-        chores.start(
-            access.store,
-            chores.single_use("history"),
-            "px0.history.recorder",
-            *dispatcher.edited,
-            niceness=19,
-        )
+    dispatch.record_edits(access.store, dispatcher)
 
 
 def _relaunch_lost(access: Access) -> None:

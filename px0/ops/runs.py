@@ -3,7 +3,6 @@
 import os
 import re
 import time
-from collections.abc import Iterator
 
 import msgspec
 
@@ -12,10 +11,9 @@ from px0.clock import iso, iso_or_none
 from px0.durations import seconds
 from px0.errors import NotFoundError, UsageError, check_range
 from px0.ops.access import Access
-from px0.run.runfiles import Kept
-from px0.run.runlog import CUT_MARK
+from px0.run.runfiles import Kept, read_small
 from px0.state import runs
-from px0.state.runs import IS_FAILURE, UNFINISHED, Cause, Run, Status
+from px0.state.runs import IS_FAILURE, Cause, Run, Status
 from px0.workflow import folder
 
 MAX_LIMIT = 1_000_000
@@ -146,6 +144,16 @@ def list_runs(
     ]
 
 
+def runs_page(
+    access: Access, *, workflow: str | None, failed: bool, since: str | None, limit: int, before: str | None
+) -> tuple[list[RunRow], str | None]:
+    """With the `before` of the next page, if there is one."""
+    rows = list_runs(
+        access, workflow=workflow, failed=failed, since=since, limit=limit + 1, before=before or None
+    )
+    return rows[:limit], rows[limit - 1].id if len(rows) > limit else None
+
+
 def find(access: Access, reference: str, prefer: str = "1") -> Run:
     """By id, by a unique start of one, or a workflow's latest that meets the SQL condition `prefer`, if any does."""
     notice_deaths(access)
@@ -172,6 +180,7 @@ def show(access: Access, reference: str) -> RunDetail:
     run = find(access, reference)
     notes = run.notes
     history = notes.get("attempts", [])
+    prompt = run.log and read_small(run.log + Kept.PROMPT, -1)
     first = max(
         1, run.attempts - len(history) + (run.status != Status.RUNNING or bool(notes.get("retry_at")))
     )
@@ -197,49 +206,5 @@ def show(access: Access, reference: str) -> RunDetail:
         ],
         log_file=path if run.log and os.path.exists(path := run.log + Kept.LOG) else None,
         output_file=notes.get("output"),
-        prompt=read(run, Kept.PROMPT).decode(errors="replace") or None,
+        prompt=prompt.decode(errors="replace") if prompt else None,
     )
-
-
-def read(run: Run, kept: Kept = Kept.LOG, *, offset: int = 0, lines: int | None = None) -> bytes:
-    """One of a run's files, which were masked as they were written; empty if it printed nothing."""
-    try:
-        with open(f"{run.log}{kept}" if run.log else os.devnull, "rb") as file:
-            file.seek(offset)
-            return file.read() if lines is None else last_lines(file.read(), lines)
-    except (FileNotFoundError, NotADirectoryError):
-        return b""
-
-
-def last_lines(content: bytes, count: int) -> bytes:
-    start = len(content) - content.endswith(b"\n")
-    for _ in range(count):
-        if (start := content.rfind(b"\n", 0, start)) < 0:
-            return content
-    return content[start + 1 :]
-
-
-class LogPart(msgspec.Struct):
-    content: bytes
-    offset: int
-    """Where the next part starts."""
-    finished: bool
-
-
-def log_from(access: Access, run_id: str, offset: int = 0) -> LogPart:
-    """What a run has logged since `offset`, for following it."""
-    run = find(access, run_id)
-    finished, content = run.status not in UNFINISHED, read(run, offset=offset)
-    if not finished:
-        # Past the cut, the file is rewritten for as long as the run goes on.
-        content = content.partition(CUT_MARK)[0]
-    return LogPart(content, offset + len(content), finished)
-
-
-def follow(access: Access, run_id: str, lines: int | None = None) -> Iterator[bytes]:
-    part = log_from(access, run_id)
-    yield part.content if lines is None else last_lines(part.content, lines)
-    while not part.finished:
-        clock.pause(0.1)
-        part = log_from(access, run_id, part.offset)
-        yield part.content

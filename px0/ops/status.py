@@ -10,14 +10,15 @@ import msgspec
 
 from px0 import __version__
 from px0.clock import iso_or_none
-from px0.daemon import presence
+from px0.daemon import presence, recovery
 from px0.durations import DAY, WEEK, seconds, spell
 from px0.failures import LOW_SPACE, explain, free_space
 from px0.ops import runs as records
 from px0.ops.access import Access
 from px0.phrasing import counted
 from px0.state import installation, runs, ticks
-from px0.state.runs import FAILURES, Reason, Status
+from px0.state.deliveries import Kind
+from px0.state.runs import FAILURES, Cause, Reason, Status
 from px0.workflow import catalog
 
 
@@ -26,8 +27,28 @@ class Level(StrEnum):
     NOTE = "note"
 
 
+class Topic(StrEnum):
+    DAEMON = "daemon"
+    STATE = "state"
+    DISK = "disk"
+    CONFIG = "config"
+    INVALID = "invalid"
+    FAILING = "failing"
+    PAUSED = "paused"
+    MISSED = "missed"
+    ORPHAN = "orphan"
+    STUCK = "stuck"
+    HELD = "held"
+    RETRYING = "retrying"
+    ATTENTION = "attention"
+    SOURCE = "source"
+    DELIVERY = "delivery"
+    NIGHTLY = "nightly"
+    UPDATE = "update"
+
+
 class Notice(msgspec.Struct):
-    kind: str
+    kind: Topic
     workflow: str | None
     message: str
     remedy: str
@@ -72,33 +93,35 @@ def _daemon(access: Access) -> Iterator[Notice]:
             else "px0 has not ticked here yet"
         )
         if daemon:
-            yield Notice("daemon", None, f"the daemon is up, but {since}", "px0 daemon logs")
+            yield Notice(Topic.DAEMON, None, f"the daemon is up, but {since}", "px0 daemon logs")
         else:
             remedy = "px0 daemon start" if last or installation.read(access.store) else "px0 daemon install"
-            yield Notice("daemon", None, f"the daemon is not running, so nothing fires: {since}", remedy)
+            yield Notice(Topic.DAEMON, None, f"the daemon is not running, so nothing fires: {since}", remedy)
     if daemon and daemon.version != __version__:
         message = f"the daemon is version {daemon.version}, and this command {__version__}"
-        yield Notice("daemon", None, message, "px0 daemon restart")
+        yield Notice(Topic.DAEMON, None, message, "px0 daemon restart")
 
 
 def _state(access: Access) -> Iterator[Notice]:
     if (free := free_space(access.store)) is not None and free < LOW_SPACE:
         yield _disk_notice(access, sqlite3.OperationalError())
-    if (recovery := access.db.get("recovery")) and time.time() - recovery["at"] < 3 * DAY:
-        yield Notice("state", None, recovery["message"], "px0 doctor")
+    if news := recovery.recent_news(access.db):
+        yield Notice(Topic.STATE, None, news, "px0 doctor")
 
 
 def _disk_notice(access: Access, error: Exception) -> Notice:
-    return Notice("disk", None, explain(error, access.store), f"df -h {shlex.quote(str(access.store.state))}")
+    return Notice(
+        Topic.DISK, None, explain(error, access.store), f"df -h {shlex.quote(str(access.store.state))}"
+    )
 
 
 def _files(access: Access) -> Iterator[Notice]:
     for problem in access.config_problems[:1]:
         yield Notice(
-            "config", None, f"{problem} (the last valid settings stay in force)", "px0 workflows validate"
+            Topic.CONFIG, None, f"{problem} (the last valid settings stay in force)", "px0 workflows validate"
         )
     for entry in catalog.select(access.db, f"{catalog.INVALID} AND file IS NOT NULL"):
-        yield Notice("invalid", entry.id, str(entry.problems[0]), _command("validate", entry.id))
+        yield Notice(Topic.INVALID, entry.id, str(entry.problems[0]), _command("validate", entry.id))
 
 
 def _failing(access: Access) -> Iterator[Notice]:
@@ -110,10 +133,10 @@ def _failing(access: Access) -> Iterator[Notice]:
         streak = f" ({failures} failures in a row)" if failures > 1 else ""
         message = f"its last run {run.detail if run else 'failed'}{streak}"
         if enabled:
-            yield Notice("failing", workflow, message, f"px0 runs why {run_id}", run_id)
+            yield Notice(Topic.FAILING, workflow, message, f"px0 runs why {run_id}", run_id)
         elif pausing:
             yield Notice(
-                "paused", workflow, f"{message}, so it is paused", _command("resume", workflow), run_id
+                Topic.PAUSED, workflow, f"{message}, so it is paused", _command("resume", workflow), run_id
             )
 
 
@@ -128,11 +151,11 @@ def _one_time(access: Access) -> Iterator[Notice]:
         run = runs.latest(access.db, workflow)
         if run is None:
             yield Notice(
-                "missed", workflow, "its one time had passed before px0 saw it", _command("run", workflow)
+                Topic.MISSED, workflow, "its one time had passed before px0 saw it", _command("run", workflow)
             )
         elif not run.open and run.status not in FAILURES:
             message = f"its one fire ended as {run.status}" + (f": {run.detail}" if run.detail else "")
-            yield Notice("missed", workflow, message, _command("run", workflow), run.id)
+            yield Notice(Topic.MISSED, workflow, message, _command("run", workflow), run.id)
 
 
 def _open_runs(access: Access) -> Iterator[Notice]:
@@ -140,20 +163,29 @@ def _open_runs(access: Access) -> Iterator[Notice]:
     for run in runs.open_runs(access.db, "reason IS NOT ?", Reason.LATE_QUEUE):
         age, cancel = spell(abs(now - (run.started_at or run.claimed_at))), f"px0 runs cancel {run.id}"
         if run.status == Status.INTERRUPTED:
-            yield Notice("orphan", run.workflow, "its job goes on without a supervisor", cancel, run.id)
+            yield Notice(Topic.ORPHAN, run.workflow, "its job goes on without a supervisor", cancel, run.id)
         elif run.stuck:
             yield Notice(
-                "stuck", run.workflow, f"run {run.id} is stuck: it has been going for {age}", cancel, run.id
+                Topic.STUCK,
+                run.workflow,
+                f"run {run.id} is stuck: it has been going for {age}",
+                cancel,
+                run.id,
             )
         elif run.is_held:
             level = Level.PROBLEM if now - run.claimed_at > DAY else Level.NOTE
             yield Notice(
-                "held", run.workflow, f"held for {age}: {run.detail}", f"px0 runs why {run.id}", run.id, level
+                Topic.HELD,
+                run.workflow,
+                f"held for {age}: {run.detail}",
+                f"px0 runs why {run.id}",
+                run.id,
+                level,
             )
         elif run.notes.get("retry_at"):
             message = f"attempt {run.attempts} {run.notes['attempts'][-1]['detail']}; it will be tried again"
             level = Level.PROBLEM if now - run.claimed_at > 600 else Level.NOTE
-            yield Notice("retrying", run.workflow, message, f"px0 runs why {run.id}", run.id, level)
+            yield Notice(Topic.RETRYING, run.workflow, message, f"px0 runs why {run.id}", run.id, level)
 
 
 def _attention(access: Access) -> Iterator[Notice]:
@@ -162,7 +194,7 @@ def _attention(access: Access) -> Iterator[Notice]:
         " JOIN catalog ON catalog.id = memory.workflow WHERE attention_run IS NOT NULL AND file IS NOT NULL"
     ):
         yield Notice(
-            "attention",
+            Topic.ATTENTION,
             workflow,
             summary or "its last run asks for attention",
             f"px0 runs show {run_id}",
@@ -177,10 +209,10 @@ def _sources(access: Access) -> Iterator[Notice]:
         message = f"its {trigger} source has failed {counted(failures, 'time')}: {error}"
         remedy = (
             f"px0 tools call --workflow {shlex.quote(workflow)}"
-            if trigger == "watch"
+            if trigger == Cause.WATCH
             else _command("show", workflow)
         )
-        yield Notice("source", workflow, message, remedy)
+        yield Notice(Topic.SOURCE, workflow, message, remedy)
 
 
 def _deliveries(access: Access) -> Iterator[Notice]:
@@ -191,10 +223,10 @@ def _deliveries(access: Access) -> Iterator[Notice]:
         " WHERE workflow IS failed.workflow AND kind = failed.kind AND id > failed.id AND tries)",
         time.time() - WEEK,
     ):
-        what = "an alert could not be delivered" if kind == "alert" else f"its {kind} failed"
-        remedy = "px0 doctor" if kind == "alert" else f"px0 runs why {run_id}"
+        what = "an alert could not be delivered" if kind == Kind.ALERT else f"its {kind} failed"
+        remedy = "px0 doctor" if kind == Kind.ALERT else f"px0 runs why {run_id}"
         yield Notice(
-            "delivery",
+            Topic.DELIVERY,
             workflow,
             f"{what}: {error}" + ("; px0 keeps trying" if next_at else ""),
             remedy,
@@ -206,10 +238,10 @@ def _housekeeping(access: Access) -> Iterator[Notice]:
     for step in access.db.get("nightly_report", {}).get("steps", ()):
         if step["status"] == "failed":
             message = f"the nightly step {step['name']} failed: {step['detail']}"
-            yield Notice("nightly", None, message, f"px0 nightly run --step {step['name']}")
+            yield Notice(Topic.NIGHTLY, None, message, f"px0 nightly run --step {step['name']}")
     update = access.db.get("update", {})
     if access.config.update.check and update.get("newer_than") == __version__:
-        yield Notice("update", None, f"px0 {update['latest']} is out", "px0 update", level=Level.NOTE)
+        yield Notice(Topic.UPDATE, None, f"px0 {update['latest']} is out", "px0 update", level=Level.NOTE)
 
 
 _LOOKS: tuple[Callable[[Access], Iterator[Notice]], ...] = (

@@ -13,12 +13,11 @@ import msgspec
 from px0.clock import iso
 from px0.durations import DAY, HOUR
 from px0.errors import check_range
-from px0.ops import agenda, authoring, editing, workflows
+from px0.ops import agenda, workflows
 from px0.ops.access import Access
 from px0.ops.runs import notice_deaths
 from px0.ops.workflows import WorkflowRow, WorkflowState
 from px0.state.runs import IS_FAILURE
-from px0.workflow import writing
 
 MAX_HOURS = 31 * 24
 MAX_SLOTS = 500
@@ -180,14 +179,3 @@ def _gather(groups: Iterable[_Fires]) -> Iterator[Mark]:
             counts[str(fires.kind)] += fires.number
         top = min(members, key=lambda fires: _RANK[fires.kind])
         yield Mark(slot, Kind(top.kind), iso(top.at), top.run, top.detail, dict(counts))
-
-
-def preview_timing(access: Access, text: str, timezone: str | None = None) -> editing.Preview:
-    """The fires that a new workflow with this timing would have. Raises InvalidError if it is unclear."""
-    zone = authoring.zone_called(timezone) if timezone else access.zone
-    trigger = {
-        **authoring.clock_keys(text, time.time(), zone),
-        **({"timezone": zone.key} if timezone else {}),
-    }
-    source = writing.to_yaml({"trigger": trigger or None, "run": "true"})
-    return editing.preview(access, authoring.free_name(access.store, "new"), source)

@@ -8,7 +8,7 @@ import msgspec
 
 from px0.errors import Px0Error, UsageError
 from px0.ops.access import Access
-from px0.problems import ProblemsError
+from px0.ops.workflows import valid_workflow
 
 if TYPE_CHECKING:
     from px0.masking import Masker
@@ -81,12 +81,10 @@ def call_tool(access: Access, name: str, args: dict[str, Any], select: str | Non
 
 def try_watch(access: Access, workflow_id: str) -> Any:
     """The items that a workflow's watch finds now, new or not. Nothing is marked as seen."""
-    entry = access.entry(workflow_id)
-    if not entry.is_usable or not entry.workflow:
-        raise ProblemsError(entry.problems)
-    if not entry.workflow.trigger.watch:
+    workflow = valid_workflow(access.entry(workflow_id))
+    if not workflow.trigger.watch:
         raise UsageError(f"{workflow_id} has no watch trigger")
-    return _ask(access, entry.workflow.trigger.watch, workflow_id, entry.workflow)
+    return _ask(access, workflow.trigger.watch, workflow_id, workflow)
 
 
 def _ask(access: Access, watch: "Watch", workflow_id: str = "", workflow: "Workflow | None" = None) -> Any:

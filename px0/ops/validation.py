@@ -12,7 +12,7 @@ from px0.config import Config
 from px0.errors import NotFoundError
 from px0.ops.access import Access
 from px0.phrasing import nearest
-from px0.problems import Problem, ProblemsError, Severity
+from px0.problems import Finding, Problem, ProblemsError, Severity
 from px0.state import cursors
 from px0.store import Store
 from px0.tools import checks as tool_checks
@@ -22,8 +22,6 @@ from px0.workflow.model import Workflow
 from px0.yamlfile.document import Document, Sources, read_sources
 from px0.yamlfile.sources import decode
 
-Finding = tuple[str, str, Severity]
-"""A key, what is wrong with it, and how badly."""
 Check = Callable[[Store, Config, Workflow], Iterator[Finding]]
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from px0.durations import spell
+from px0.ops import logs
 from px0.ops import runs as records
 from px0.ops.access import Access
 from px0.ops.runs import RunRow
@@ -38,7 +39,7 @@ def why(access: Access, reference: str) -> Explanation:
     ]
     errors = b""
     if run.status in FAILURES:
-        errors = records.read(run, Kept.STDERR, lines=_ERROR_LINES) or records.read(run, lines=_ERROR_LINES)
+        errors = logs.read(run, Kept.STDERR, lines=_ERROR_LINES) or logs.read(run, lines=_ERROR_LINES)
     last_errors = [line[-500:] for line in errors.decode(errors="replace").splitlines()][-_ERROR_LINES:]
     return Explanation(records.row_of(run), sentences, last_errors, _changes(access, run))
 

@@ -4,11 +4,12 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from px0.durations import spell
 from px0.errors import Exit, Px0Error
-from px0.files import open_private
+from px0.files import drafting, open_private
 from px0.masking import Masker
 from px0.process import Child, Ending, describe_exit
 from px0.run import runfiles
@@ -145,18 +146,6 @@ def _storable(value: object) -> str:
 def _copy_atomically(source: str, target: str) -> None:
     """The output is the job's own file, so it gets the user's umask."""
     import shutil
-    from pathlib import Path
 
-    from px0.files import make_folder
-
-    draft = make_folder(Path(target).parent) / f".px0-{os.urandom(6).hex()}.tmp"
-    try:
-        with open(source, "rb") as reader, open(draft, "xb") as writer:
-            with suppress(FileNotFoundError):
-                shutil.copymode(target, draft)
-            shutil.copyfileobj(reader, writer)
-            writer.flush()
-            os.fsync(writer.fileno())
-        os.replace(draft, target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with open(source, "rb") as reader, drafting(Path(target), private=False) as writer:
+        shutil.copyfileobj(reader, writer)

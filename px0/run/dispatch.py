@@ -1,8 +1,10 @@
 """Putting pending fires to `admit`, and acting on its verdicts. For ticks and manual runs alike."""
 
 import json
+import subprocess
 from zoneinfo import ZoneInfo
 
+from px0 import chores
 from px0.clock import Moment
 from px0.config import Config
 from px0.run import liveness, plan, probes
@@ -13,6 +15,7 @@ from px0.state import cursors, items, runs
 from px0.state.database import Database
 from px0.state.memory import Memory, recall, remember
 from px0.state.runs import Cause, Notes, Plan, Reason, Run, Status
+from px0.store import Store
 from px0.workflow import catalog
 from px0.workflow.catalog import Entry
 from px0.workflow.model import Workflow
@@ -203,6 +206,15 @@ class Dispatcher:
             )
             remember(self.db, entry.id, last_version=entry.version)
             self.edited.append(entry.id)
+
+
+def record_edits(store: Store, dispatcher: Dispatcher) -> "subprocess.Popen[bytes] | None":
+    """Start the chore that puts into the history the versions which run for the first time."""
+    if not dispatcher.edited:
+        return None
+    # What does not fit on its command line waits for the nightly checkpoint.
+    edited = dispatcher.edited[:1000]
+    return chores.start(store, chores.single_use("history"), "px0.history.recorder", *edited, niceness=19)
 
 
 def mark_cancelled(db: Database, run: Run, reason: Reason, detail: str, now: float) -> bool:

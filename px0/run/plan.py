@@ -1,11 +1,10 @@
 """Working out a run's plan: all that its supervisor needs, so that it never reads a workflow."""
 
-import time
 from contextlib import suppress
 from zoneinfo import ZoneInfo
 
 from px0.actions import handlers
-from px0.clock import Moment
+from px0.clock import Moment, stamp
 from px0.config import Config
 from px0.durations import DAY, MINUTE, seconds
 from px0.errors import InvalidError
@@ -29,7 +28,6 @@ def build(
     # Nobody is there to notice a reminder that could not be shown; a person at the terminal is.
     keeps_trying = workflow.action is Action.NOTIFY and not workflow.retry.max_attempts and by_itself
     argv = _argv(store, workflow, run.id)
-    started = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(moment.wall))
     return {
         "run": run.id,
         "workflow": entry.id,
@@ -54,7 +52,7 @@ def build(
         "max_attempts": None if keeps_trying else workflow.retry.max_attempts or config.runs.max_attempts,
         "retry_for": DAY if keeps_trying else None,
         "backoff": [seconds(wait) for wait in listed(workflow.retry.backoff or config.runs.backoff)],
-        "log": f"{config.logs_folder(store)}/runs/{entry.id}/{started}-{run.id}",
+        "log": f"{config.logs_folder(store)}/runs/{entry.id}/{stamp(moment.wall)}-{run.id}",
         "log_limit": config.logs.max_file_size_mb << 20,
         "alerts": by_itself,
         "on_success": _wanted(

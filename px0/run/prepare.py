@@ -66,7 +66,7 @@ def prepare(db: Database, run_id: str, prepared: Preparation) -> None:
     context = RunContext.of_open_run(db, run_id)
     workflow = context.workflow
     if workflow.env_file:
-        secrets = read_env_file(store.resolve(workflow.env_file))
+        secrets = read_env_file(store, workflow)
         prepared.update({"env": secrets, "secrets": list(secrets.values())})
         own = {name: value for name, value in secrets.items() if name not in workflow.env}
         os.environ.update(environment.declared(own, os.environ))

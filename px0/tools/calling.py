@@ -52,7 +52,7 @@ class Caller(NamedTuple):
 
     @classmethod
     def of_workflow(cls, store: Store, workflow_id: str, workflow: Workflow) -> "Caller":
-        own = (read_env_file(store.resolve(workflow.env_file)) if workflow.env_file else {}) | workflow.env
+        own = read_env_file(store, workflow) | workflow.env
         env = environment.declared(own, environment.base(store)) | {"PX0_WORKFLOW": workflow_id}
         return cls(store, env, store.resolve(workflow.workdir), list(own))
 

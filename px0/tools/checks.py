@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from px0.config import Config
 from px0.errors import Px0Error
-from px0.problems import Severity
+from px0.problems import Finding, Severity
 from px0.store import Store
 from px0.workflow.model import Workflow
 from px0.yamlfile.kinds import listed
 
 
-def findings(store: Store, config: Config, workflow: Workflow) -> Iterator[tuple[str, str, Severity]]:
+def findings(store: Store, config: Config, workflow: Workflow) -> Iterator[Finding]:
     watch, files = workflow.trigger.watch, workflow.trigger.files
     if watch and watch.tool:
         from px0.tools import registry

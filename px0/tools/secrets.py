@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from px0.actions.context import in_every_spelling
 from px0.config import Config
 from px0.errors import Px0Error
 from px0.masking import Masker
@@ -19,4 +18,4 @@ def masker_for_tools(store: Store, config: Config, workflow: Workflow | None) ->
     for path in registry.files(store).values():
         with suppress(Px0Error):
             texts += [decode(source) for _, source in read_sources(path, path.name)]
-    return in_every_spelling(masker_for(store, config, workflow, texts).secrets)
+    return masker_for(store, config, workflow, texts).in_every_spelling()

@@ -12,7 +12,7 @@ from textual.widgets import ContentSwitcher, Input, Label, Static, Tab, Tabs
 from px0.ops import runs, status, workflows
 from px0.ops.runs import RunRow
 from px0.ops.saving import Saved
-from px0.ops.status import Notice, Overview
+from px0.ops.status import Notice, Overview, Topic
 from px0.ops.workflows import WorkflowRow, WorkflowState
 from px0.phrasing import counted
 from px0.state.runs import UNFINISHED
@@ -25,7 +25,7 @@ from px0.tui.table import Table
 from px0.tui.text import BAD, BUSY, FAINT, GOOD, cell, joined, lines, local_time, relative_time
 
 _SHOWN_PROBLEMS = 3
-_OF_OPEN_RUNS = ("orphan", "stuck", "held", "retrying")
+_OF_OPEN_RUNS = (Topic.ORPHAN, Topic.STUCK, Topic.HELD, Topic.RETRYING)
 
 
 class Home(Page):
@@ -111,7 +111,7 @@ class Home(Page):
             case RunRow() as run:
                 return Selection(run.workflow, None, run.id, run.status in UNFINISHED)
             case Notice() as notice:
-                state = WorkflowState.PAUSED if notice.kind == "paused" else None
+                state = WorkflowState.PAUSED if notice.kind is Topic.PAUSED else None
                 return Selection(notice.workflow, state, notice.run, notice.kind in _OF_OPEN_RUNS)
         return Selection()
 

@@ -9,7 +9,7 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Log, Static
 
-from px0.ops import paging, running, runs
+from px0.ops import logs, running, runs
 from px0.ops.access import Access
 from px0.ops.runs import RunRow
 from px0.ops.why import Explanation, why
@@ -72,9 +72,7 @@ class RunPage(Page):
         find = runs.find_started if self._for_log else runs.find
         self._reference = find(access, self._reference).id
         # The log first: if it is finished, so is the story.
-        part = paging.log_page(
-            access, self._reference, self._offset, last_bytes=_MAX_BYTES, last_lines=MAX_LINES
-        )
+        part = logs.log_page(access, self._reference, self._offset, last_bytes=_MAX_BYTES, lines=MAX_LINES)
         story = why(access, self._reference)
         self._offset, self._is_cut = part.next_offset, self._is_cut or part.offset > self._offset
         return _LONG_LINE.sub("\\1\n", tamed(part.log)), part.finished, story

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
 from px0.config import Config
 from px0.errors import Px0Error
@@ -16,9 +15,13 @@ from px0.workflow.templates import is_template
 _URL = re.compile(r"([\w+.-]+)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?")
 
 
-def read_env_file(path: Path) -> dict[str, str]:
+def read_env_file(store: Store, workflow: Workflow) -> dict[str, str]:
+    """Empty if it names none. Raises Px0Error."""
+    if not workflow.env_file:
+        return {}
     from dotenv import dotenv_values
 
+    path = store.resolve(workflow.env_file)
     try:
         with open(path, encoding="utf-8-sig") as file:
             values = dotenv_values(stream=file, interpolate=False)
@@ -27,6 +30,15 @@ def read_env_file(path: Path) -> dict[str, str]:
     except UnicodeError:
         raise Px0Error(f"env_file {path} is not UTF-8; save it as UTF-8") from None
     return {name: value for name, value in values.items() if value is not None}
+
+
+def peek_at_env_file(store: Store, workflow: Workflow) -> dict[str, str]:
+    """For what is no run: empty too if the file is missing or broken."""
+    # is_file: a password manager's named pipe would block, or ask to be unlocked.
+    if workflow.env_file and store.resolve(workflow.env_file).is_file():
+        with suppress(Px0Error):
+            return read_env_file(store, workflow)
+    return {}
 
 
 def url_secrets(url: str) -> list[str]:
@@ -89,9 +101,5 @@ def masker_for(
     found = config_secrets(config) + secret_values(os.environ)
     found += [secret for source in sources for secret in source_secrets(source)]
     if workflow:
-        found += written_secrets(workflow)
-        # is_file: a password manager's named pipe would block, or ask to be unlocked.
-        if workflow.env_file and store.resolve(workflow.env_file).is_file():
-            with suppress(Px0Error):
-                found += read_env_file(store.resolve(workflow.env_file)).values()
+        found += [*written_secrets(workflow), *peek_at_env_file(store, workflow).values()]
     return Masker(found)

@@ -119,6 +119,7 @@ def test_what_cannot_be_added_is_refused_with_the_reason(brain, home, site):
 
 def test_downloads_stop_at_the_size_limit(home, site, monkeypatch):
     monkeypatch.setattr(fetching, "LARGEST_DOWNLOAD", 10_000)
+    monkeypatch.setattr(documents, "LARGEST_DOWNLOAD", 10_000)
     with pytest.raises(Px0Error, match="larger than the limit"):
         documents.read_url(site.put("/big", "x" * 20_000))
     with pytest.raises(Px0Error, match="larger than the limit"):

@@ -166,4 +166,4 @@ def test_a_search_finishes_a_build_that_was_killed(brain, home):
         until(committed)
         build.kill()
     assert brain.paths("note2499") == ["2499.md"]
-    assert brain.reindex().detail == "2500 notes: no changes"
+    assert brain.reindex().detail == "2,500 notes: no changes"

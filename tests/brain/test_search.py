@@ -97,7 +97,7 @@ def test_among_too_many_matches_headings_and_rare_words_are_still_found(brain, h
 
 
 def test_a_limit_out_of_range_is_refused(brain):
-    with pytest.raises(UsageError, match="from 1 to 1000"):
+    with pytest.raises(UsageError, match="from 1 to 1,000"):
         brain.search("x", 0)
 
 

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from px0.errors import ConflictError, InvalidError, NotFoundError, Px0Error, RefusedError, UsageError
-from px0.ops import agents
+from px0.ops import agents, asking
 from tests.support.agent import StandIn
 
 
@@ -51,12 +51,12 @@ def test_the_list_shows_a_broken_profile_and_hides_keys(home):
 def test_a_question_is_asked_in_a_folder_that_is_then_removed(home):
     claude = StandIn(home, answer="42")
     with home.access() as access:
-        assert agents.ask(access, "--version") == "42"
+        assert asking.ask(access, "--version") == "42"
         assert not claude.prompt.startswith("-")
         assert not os.path.exists(claude.calls[0]["cwd"])
         claude.will(hang=True)
         with pytest.raises(Px0Error, match="did not answer within"):
-            agents.ask(access, "Hi", timeout=0.2)
+            asking.ask(access, "Hi", timeout=0.2)
 
 
 def test_the_judge_exits_0_for_yes_75_for_no_and_1_for_anything_else(home):

@@ -4,6 +4,7 @@ import json
 import time
 
 from px0.actions.courier.trips import Courier
+from px0.ops import logs
 from px0.ops import runs as records
 from px0.state import deliveries
 
@@ -43,7 +44,7 @@ def sql(home, statement, *parameters):
 
 def log_of(home, workflow):
     with home.access() as access:
-        return records.read(records.find(access, workflow)).decode()
+        return logs.read(records.find(access, workflow)).decode()
 
 
 def queue_item(home, workflow, item):

@@ -15,7 +15,7 @@ from px0.actions.agents.replies import Reply
 from px0.durations import spell
 from px0.errors import NotFoundError, Px0Error
 from px0.files import make_folder
-from px0.process import Child, Ending, Sink, capture, describe_exit
+from px0.process import Captured, Sink, capture, describe_exit
 from px0.store import Store
 from px0.workflow.model import Workflow
 from px0.workflow.secrets import read_env_file
@@ -32,10 +32,7 @@ class Exchange(NamedTuple):
     reply: Reply
     failure: str | None
     """A sentence that names the agent; None if it answered."""
-    exit_code: int
-    stdout: bytes
-    stderr: str
-    """Its last few kilobytes."""
+    printed: Captured
 
 
 class Agent:
@@ -64,8 +61,8 @@ class Agent:
         if workflow:
             required = workflow.when.requires.env if workflow.when.requires else None
             keys -= {*workflow.env, *listed(required)}
-            if keys and workflow.env_file:
-                keys -= read_env_file(self.store.resolve(workflow.env_file)).keys()
+            if keys:
+                keys -= read_env_file(self.store, workflow).keys()
         return sorted(keys)
 
     def program(self) -> str:
@@ -117,39 +114,22 @@ class Agent:
                     f"the prompt is longer than the limit of 128 KiB for an argument; have the agent "
                     f"{self.name} read it from its standard input or from {{prompt_file}}"
                 )
-            stdin = None if in_argument or in_file else content
-            child = Child(argv, env=self._env_in(folder), cwd=folder, stdin=stdin)
-            return self._hear(
-                child, timeout, on_text if self.profile.format is Format.TEXT else None, on_stderr
+            printed = capture(
+                argv,
+                timeout=timeout,
+                env=self._env_in(folder),
+                cwd=folder,
+                stdin=None if in_argument or in_file else content,
+                limit=MAX_OUTPUT,
+                on_stdout=on_text if self.profile.format is Format.TEXT else None,
+                on_stderr=on_stderr,
             )
-
-    def _hear(
-        self, child: Child, timeout: float | None, on_text: Sink | None, on_stderr: Sink | None
-    ) -> Exchange:
-        stdout, stderr = bytearray(), bytearray()
-
-        def keep_stdout(chunk: bytes) -> None:
-            stdout.extend(chunk)
-            if len(stdout) > MAX_OUTPUT:
-                raise Px0Error(f"the agent {self.name} printed more than the limit of {MAX_OUTPUT >> 20} MiB")
-            if on_text:
-                on_text(chunk)
-
-        def keep_stderr(chunk: bytes) -> None:
-            stderr.extend(chunk)
-            del stderr[:-8192]
-            if on_stderr:
-                on_stderr(chunk)
-
-        ending = child.wait(keep_stdout, keep_stderr, timeout=timeout)
-        reply = replies.read(self.profile.format, stdout.decode(errors="replace"))
-        complaint = stderr.decode(errors="replace")
-        if ending is Ending.TIMED_OUT:
+        reply = replies.read(self.profile.format, printed.stdout.decode(errors="replace"))
+        if printed.timed_out:
             failure: str | None = f"did not answer within {spell(timeout or 0)}"
         else:
-            failure = _failure(self.profile.format, reply, child.exit_code, complaint)
-        sentence = failure and f"the agent {self.name} {failure}"
-        return Exchange(reply, sentence, child.exit_code, bytes(stdout), complaint)
+            failure = _failure(self.profile.format, reply, printed.exit_code, printed.stderr)
+        return Exchange(reply, failure and f"the agent {self.name} {failure}", printed)
 
 
 def _filled(argv: Sequence[str], values: Mapping[str, str]) -> list[str]:

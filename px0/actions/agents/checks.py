@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 from px0.config import Config
 from px0.errors import InvalidError, NotFoundError
-from px0.problems import Severity
+from px0.problems import Finding, Severity
 from px0.store import Store
 from px0.workflow import rules, templates
 from px0.workflow.model import Overlap, Session, Workflow
 from px0.workflow.values import Budget
-
-Finding = tuple[str, str, Severity]
 
 
 def findings(store: Store, config: Config, workflow: Workflow) -> Iterator[Finding]:

@@ -7,7 +7,6 @@ import msgspec
 
 from px0 import journal
 from px0.actions import channels
-from px0.actions.context import in_every_spelling
 from px0.actions.courier import hooks
 from px0.actions.courier.parcel import Parcel, Receipt
 from px0.actions.failure import report_of
@@ -27,7 +26,7 @@ def deliver(db: Database, parcel: Parcel) -> Receipt:
         try:
             channels.send(config, parcel.route, message)
         except Px0Error as error:
-            report = report_of(error, in_every_spelling(masker_for(db.store, config).secrets))
+            report = report_of(error, masker_for(db.store, config).in_every_spelling())
             # Never permanent: once the config is mended, the alert is still worth having.
             return Receipt({"error": report["error"]}, sent)
     return Receipt(sent=len(parcel.messages))

@@ -65,9 +65,8 @@ def follow(db: Database, kind: Kind, plan: Plan) -> Report | None:
 
 
 def _secrets(db: Database, plan: Plan) -> tuple[dict[str, str], Px0Error | None]:
-    env_file = decode_spec(plan["spec"]).env_file
     try:
-        return read_env_file(db.store.resolve(env_file)) if env_file else {}, None
+        return read_env_file(db.store, decode_spec(plan["spec"])), None
     except Px0Error as error:
         return {}, error
 

@@ -4,7 +4,7 @@ import msgspec
 from litestar import get, post
 from litestar.params import FromPath, FromQuery
 
-from px0.ops import paging, running, runs, why
+from px0.ops import logs, running, runs, why
 from px0.ops.access import Access
 from px0.ops.runs import RunRow
 from px0.run.runfiles import Kept
@@ -27,7 +27,7 @@ def list_runs(
     before: FromQuery[str | None] = None,
 ) -> list[RunRow]:
     """Newest first. `since` is a duration, such as 7d."""
-    rows, last = paging.runs_page(
+    rows, last = runs.runs_page(
         access, workflow=workflow, failed=failed, since=since, limit=limit, before=before
     )
     return Page(rows, before=last)
@@ -46,16 +46,16 @@ def explain_run(access: Access, id: FromPath[str]) -> why.Explanation:
 
 
 @endpoint(get, "/runs/{id:str}/logs")
-def read_log(access: Access, id: FromPath[str], offset: Offset = 0, lines: Lines = None) -> paging.LogPage:
+def read_log(access: Access, id: FromPath[str], offset: Offset = 0, lines: Lines = None) -> logs.LogPage:
     """Its log from the byte `offset` on. To follow it, ask again until it is `finished`."""
-    return paging.log_page(access, runs.find_started(access, id).id, offset, last_lines=lines)
+    return logs.log_page(access, runs.find_started(access, id).id, offset, lines=lines)
 
 
 @endpoint(get, "/runs/{id:str}/output")
 def read_output(access: Access, id: FromPath[str], lines: Lines = None) -> Output:
     """What its last attempt wrote to stdout."""
     run = runs.find_started(access, id)
-    return Output(run.id, runs.read(run, Kept.STDOUT, lines=lines).decode(errors="replace"))
+    return Output(run.id, logs.read(run, Kept.STDOUT, lines=lines).decode(errors="replace"))
 
 
 @endpoint(post, "/runs/{id:str}/await")

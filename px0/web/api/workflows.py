@@ -15,7 +15,6 @@ from px0.ops import (
     nightly,
     rehearsal,
     running,
-    timeline,
     validation,
     workflows,
 )
@@ -182,7 +181,7 @@ def preview_timing(
     access: Access, text: FromQuery[str], timezone: FromQuery[str | None] = None
 ) -> editing.Preview:
     """What a timing means, in words and as its next fires."""
-    return timeline.preview_timing(access, text, timezone)
+    return editing.preview_timing(access, text, timezone)
 
 
 @get("/schema", sync_to_thread=True)
