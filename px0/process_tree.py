@@ -16,8 +16,7 @@ GRACE = 5.0
 
 def end_tree(leader: int, mark: str) -> None:
     members = _members(leader, mark, set())
-    _send(members, signal.SIGTERM)
-    _send(members, signal.SIGCONT)
+    _send(members, signal.SIGTERM, signal.SIGCONT)
     deadline = time.monotonic() + GRACE
     while any(map(_lives, members)) and time.monotonic() < deadline:
         pause(0.02)
@@ -56,10 +55,19 @@ def _lives(process: psutil.Process) -> bool:
     return False
 
 
-def _send(members: set[psutil.Process], number: signal.Signals) -> None:
-    for process in members:
-        with suppress(psutil.Error):
-            process.send_signal(number)
+def _birth(process: psutil.Process) -> tuple[float, int]:
+    with suppress(psutil.Error):
+        return process.create_time(), process.pid
+    return 0, process.pid
+
+
+def _send(members: set[psutil.Process], *numbers: signal.Signals) -> None:
+    """All are stopped first, the oldest first: a shell that saw its child die would run its next command."""
+    by_age = sorted(members, key=_birth)
+    for number in (signal.SIGSTOP, *numbers):
+        for process in by_age:
+            with suppress(psutil.Error):
+                process.send_signal(number)
 
 
 if __name__ == "__main__":

@@ -67,6 +67,15 @@ def test_a_timeout_ends_the_whole_tree_even_what_left_the_session_or_ignores_sig
     assert not any(map(lives, home.lines("pids")))
 
 
+def test_a_script_that_is_ended_does_not_go_on_to_its_next_command(home):
+    steps = "(sleep 999; echo >> went-on) & (sleep 999 | (cat; echo >> went-on)) & " * 30
+    home.workflow("a", f"run: {steps} touch ready; wait; echo >> went-on")
+    with home.spawn("workflows", "run", "a", "--quiet", stderr=subprocess.DEVNULL):
+        until((home.path / "ready").exists)
+        home.px0("runs", "cancel", "a")
+    assert home.lines("went-on") == []
+
+
 def test_what_a_job_leaves_in_the_background_lives_on_and_blocks_nothing(home):
     home.workflow("a", "run: (until [ -e go ]; do sleep 0.1; done; echo more; touch wrote) &")
     home.px0("workflows", "run", "a")
