@@ -154,9 +154,7 @@ class Dispatcher:
                 if mark_cancelled(self.db, other, Reason.REPLACED, f"was replaced by run {run.id}", at.now):
                     self.replaced.append(other)
         elif verdict.reason is Reason.OVERLAP and fire.cause is Cause.SCHEDULE:
-            self.overrun += [
-                other for other in going if not other.late and (other.started_at or at.now) < run.due_at
-            ]
+            self.overrun += [other for other in going if _has_had_its_time(other, run.due_at)]
 
     def _start(self, run: Run, entry: Entry, workflow: Workflow, at: Situation) -> Verdict:
         db = self.db
@@ -206,6 +204,13 @@ class Dispatcher:
             )
             remember(self.db, entry.id, last_version=entry.version)
             self.edited.append(entry.id)
+
+
+def _has_had_its_time(run: Run, next_due_at: float) -> bool:
+    """A late run may have started just before the next fire, so it gets as long as it was late."""
+    if run.started_at is None:
+        return False
+    return next_due_at - run.started_at > (run.started_at - run.due_at if run.late else 0)
 
 
 def record_edits(store: Store, dispatcher: Dispatcher) -> "subprocess.Popen[bytes] | None":

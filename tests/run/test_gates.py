@@ -3,6 +3,7 @@
 import pytest
 
 from px0.daemon import alerts
+from px0.daemon.decide import decide
 from px0.state.memory import remember
 from px0.state.runs import Status
 
@@ -171,3 +172,15 @@ def test_a_run_that_was_starting_when_the_power_went_is_not_launched_again(lapto
     laptop.tick()
     assert statuses(laptop) == ["interrupted"]
     assert laptop.alerts() == ["a failed"]
+
+
+@pytest.mark.parametrize(("found", "overruns"), [("40m", [1, 1]), ("89m", [0, 1])])
+def test_a_late_run_overruns_once_it_has_gone_on_for_as_long_as_it_was_late(laptop, found, overruns):
+    laptop.workflow("a", HOURLY)
+    laptop.tick()
+    laptop.idle(found)
+    assert [run.late for run in laptop.tick()] == [True]
+    for due, expected in zip(("2026-06-01T02:00", "2026-06-01T03:00"), overruns, strict=True):
+        laptop.idle(due)
+        decided = decide(laptop.db, laptop.config, laptop.moment, laptop.zone, rescan=True)
+        assert len(decided.dispatcher.overrun) == expected
