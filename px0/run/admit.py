@@ -156,14 +156,24 @@ def _overlap(fire: Fire, workflow: Workflow, at: Situation) -> Verdict | None:
     )
     if fire.cause is Cause.SCHEDULE and workflow.trigger.catchup is Catchup.ALL and is_replay:
         return Verdict(Decision.HOLD, Reason.OVERLAP, detail)
-    if policy is Overlap.ALLOW or not going:
+    if policy in (Overlap.ALLOW, Overlap.REPLACE) or not going:
         return None
-    decision = {Overlap.SKIP: Decision.SKIP, Overlap.WAIT: Decision.HOLD, Overlap.REPLACE: Decision.REPLACE}
-    return Verdict(decision[policy], Reason.OVERLAP, detail)
+    return Verdict(Decision.SKIP if policy is Overlap.SKIP else Decision.HOLD, Reason.OVERLAP, detail)
+
+
+def _to_replace(workflow: Workflow, at: Situation) -> list[str]:
+    return [run.id for run in at.ahead if not run.is_held] if workflow.overlap is Overlap.REPLACE else []
+
+
+def _replace(_fire: Fire, workflow: Workflow, at: Situation) -> Verdict | None:
+    """After the gates that hold, so that no run is ended for a fire that cannot start."""
+    if going := _to_replace(workflow, at):
+        return Verdict(Decision.REPLACE, Reason.OVERLAP, f"run {going[0]} is still going")
+    return None
 
 
 def _lock_group(_fire: Fire, workflow: Workflow, at: Situation) -> Verdict | None:
-    if holder := at.group_holder:
+    if (holder := at.group_holder) and holder.id not in _to_replace(workflow, at):
         detail = f'run {holder.id} of {holder.workflow} has the lock group "{workflow.when.lock_group}"'
         return Verdict(Decision.HOLD, Reason.LOCK_GROUP, detail)
     return None
@@ -200,10 +210,11 @@ GATES: dict[Reason, Gate] = {
     Reason.LOCK_GROUP: _lock_group,
     Reason.AC_POWER: _probed(Reason.AC_POWER, "the machine is on battery"),
     Reason.NETWORK: _probed(Reason.NETWORK, "there is no default route"),
+    Reason.REPLACED: _replace,
     Reason.LATE_QUEUE: _late_queue,
 }
 """In order: the first objection decides. `requires` and `check` may be slow, so the run asks them itself."""
-_OF_MANUAL_RUNS = (Reason.OVERLAP, Reason.LOCK_GROUP)
+_OF_MANUAL_RUNS = (Reason.OVERLAP, Reason.LOCK_GROUP, Reason.REPLACED)
 
 
 def objections(fire: Fire, workflow: Workflow, at: Situation) -> Iterator[Verdict]:

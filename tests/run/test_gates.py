@@ -184,3 +184,17 @@ def test_a_late_run_overruns_once_it_has_gone_on_for_as_long_as_it_was_late(lapt
         laptop.idle(due)
         decided = decide(laptop.db, laptop.config, laptop.moment, laptop.zone, rescan=True)
         assert len(decided.dispatcher.overrun) == expected
+
+
+def test_no_run_is_replaced_for_a_fire_that_a_gate_holds(laptop):
+    laptop.workflow("a", HOURLY + "overlap: replace\nwhen: {ac_power: true, lock_group: disk}")
+    laptop.tick()
+    for length, on_mains, expected in (
+        ("30m", 1, ["running"]),
+        ("1h", 0, ["running", "pending/ac_power"]),
+        ("1m", 1, ["running/replaced", "pending/overlap"]),
+    ):
+        laptop.idle(length)
+        laptop.db.write("REPLACE INTO probes VALUES ('ac_power', ?, ?)", on_mains, laptop.now)
+        laptop.tick()
+        assert statuses(laptop) == expected
