@@ -135,6 +135,9 @@ class Claims:
         held = [
             run for run in runs.open_runs_of(self.db, workflow_id) if run.is_held and run.trigger == cause
         ]
+        if cause is Cause.AFTER:
+            # Runs that end between two ticks are each followed: nothing has held those fires yet.
+            held = [run for run in held if run.reason or run.late]
         # Items wait in a queue of their own, so one held fire stands for any number of polls.
         has_items = cause in (Cause.WATCH, Cause.FILES)
         if held and not skip and (has_items or trigger.catchup is Catchup.LATEST):

@@ -198,3 +198,14 @@ def test_no_run_is_replaced_for_a_fire_that_a_gate_holds(laptop):
         laptop.db.write("REPLACE INTO probes VALUES ('ac_power', ?, ?)", on_mains, laptop.now)
         laptop.tick()
         assert statuses(laptop) == expected
+
+
+def test_runs_that_end_between_two_ticks_are_each_followed(home):
+    home.workflow("up", "run: test -e fine")
+    home.workflow("down", "trigger: {after: {workflow: up, status: any}}\nrun: echo $PX0_STATUS >> told")
+    home.tick()
+    for exit_code in (1, 0, 0):
+        home.px0("workflows", "run", "up", expect=exit_code)
+        home.write("fine", "")
+    home.tick()
+    assert home.lines("told") == ["failed", "success", "success"]
