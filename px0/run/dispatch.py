@@ -130,17 +130,24 @@ class Dispatcher:
             group_holder=self.group_holders.get(workflow.when.lock_group or ""),
             late_runs=self.late_runs,
             waking=self.waking,
-            spent=self._spent(workflow_id, Budget.read(workflow.when.budget)) if workflow.when.budget else 0,
+            spent=self._spent(workflow_id, workflow.when.budget, others) if workflow.when.budget else 0,
             probes=probes.answers(db, run.claimed_at if run else now, now) if probes_of(workflow) else {},
         )
 
-    def _spent(self, workflow_id: str, budget: Budget) -> float:
+    def _spent(self, workflow_id: str, allowed: str, open_runs: list[Run]) -> float:
+        budget = Budget.read(allowed)
         spent: float = self.db.value(
             f"SELECT total({'cost' if budget.is_money else 'busy'}) FROM runs"
             " WHERE workflow = ? AND (open OR ended_at > ?)",
             *(workflow_id, self.moment.wall - budget.window),
         )
-        return spent
+        return spent if budget.is_money else spent + sum(map(self._in_attempt_for, open_runs))
+
+    def _in_attempt_for(self, run: Run) -> float:
+        """Awake seconds, which its record gets only when the attempt ends."""
+        is_in_one = run.status == Status.RUNNING and not run.notes.get("retry_at")
+        job = liveness.last_job(self.db.store, run.id) if is_in_one else None
+        return self.moment.awake - job.started.awake if job else 0
 
     def _follow_up(self, run: Run, fire: Fire, workflow: Workflow, at: Situation, verdict: Verdict) -> None:
         going = [other for other in at.ahead if not other.is_held]

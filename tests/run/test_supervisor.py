@@ -216,6 +216,12 @@ def test_a_manual_run_says_so_when_overlap_or_a_lock_group_stops_it(home):
     assert "lock_group" in home.px0("workflows", "run", "b", expect=75).stderr
 
 
+def test_a_run_that_is_still_going_counts_against_the_budget(home):
+    start_long_run(home, "overlap: allow\nwhen: {budget: 1ms/1h}")
+    until(lambda: home.json("workflows", "run", "a", "--dry-run")["gates"][1]["decision"] == "skip")
+    assert home.json("workflows", "run", "a", "--scheduled", expect=75)["reason"] == "budget"
+
+
 def test_replace_cancels_the_run_in_the_way(home):
     _, pid = start_long_run(home)
     assert run(home, f"overlap: replace\nrun: '! kill -0 {pid}'")["status"] == "success"
