@@ -12,7 +12,7 @@ from px0.run.admit import WAKE_SETTLE
 from px0.state import cursors, runs
 from px0.state.cursors import CursorRow
 from px0.state.database import Database
-from px0.state.memory import remember
+from px0.state.memory import recall, remember
 from px0.state.runs import FAILURES, Cause, Notes, Reason, Run, Status
 from px0.triggers.timetable import Cursor, Owed
 from px0.workflow import catalog
@@ -40,7 +40,10 @@ class Claims:
 
     def _catch_up(self, row: CursorRow, trigger: Trigger) -> None:
         offset, owed = offset_of(row.workflow, trigger), self._owed(row, trigger)
-        for due_at, missed, skip in catchup.claims(owed, trigger.catchup, self.now, self.late_after):
+        claims = list(catchup.claims(owed, trigger.catchup, self.now, self.late_after))
+        if owed.total > (to_run := sum(not claim.skip for claim in claims)):
+            self._use_up_skips(row.workflow, owed.newest[: len(owed.newest) - to_run])
+        for due_at, missed, skip in claims:
             notes: Notes = {"missed_since": row.due_at} if missed and row.due_at else {}
             self._claim(row.workflow, trigger, Cause.SCHEDULE, due_at - offset, due_at, missed, skip, notes)
         real, wall = Cursor(row.real, row.wall).advanced(self.now)
@@ -48,6 +51,13 @@ class Claims:
         cursors.save(self.db, advanced)
         if advanced.completed_at and trigger.has_events:
             self.db.write("UPDATE catalog SET dirty = 1 WHERE id = ?", row.workflow)
+
+    def _use_up_skips(self, workflow_id: str, not_run: list[int]) -> None:
+        """The fires that `workflows skip` meant may be among those missed; no later one takes their place."""
+        memory = recall(self.db, workflow_id)
+        if memory.skips_left:
+            used = sum(due > (memory.skips_from or 0) for due in not_run)
+            remember(self.db, workflow_id, skips_left=max(0, memory.skips_left - used))
 
     def _owed(self, row: CursorRow, trigger: Trigger) -> Owed:
         """Less the fires that have a row already, as they do after the clock has gone back."""

@@ -75,7 +75,7 @@ def skip(access: Access, workflow_id: str, times: int = 1) -> Saved:
     workflow = access.entry(workflow_id).workflow
     if times and workflow and not workflow.is_triggered:
         raise InvalidError(f"{workflow_id} has no trigger, so there is no fire to skip")
-    remember(access.db, workflow_id, skips_left=times)
+    remember(access.db, workflow_id, skips_left=times, skips_from=time.time())
     return saving.saved(access, workflow_id, [])
 
 

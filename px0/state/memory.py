@@ -24,6 +24,7 @@ class Memory(NamedTuple):
     carry: bytes | None = None
     session: str | None = None
     skips_left: int = 0
+    skips_from: float | None = None
     boot: str | None = None
 
 

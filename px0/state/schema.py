@@ -72,6 +72,7 @@ MIGRATIONS = (
         carry BLOB,
         session TEXT,
         skips_left INTEGER NOT NULL DEFAULT 0,
+        skips_from REAL,                    -- when they were asked for
         boot TEXT                           -- the last one that on_start fired for
     );
     CREATE INDEX memory_alerted ON memory (alerted_at) WHERE alerted_at IS NOT NULL;

@@ -6,6 +6,7 @@ from px0.daemon import alerts
 from px0.daemon.decide import decide
 from px0.state.memory import remember
 from px0.state.runs import Status
+from tests.support.simulation import instant
 
 HOURLY = 'trigger: {schedule: "0 * * * *"}\nrun: x\n'
 
@@ -209,3 +210,16 @@ def test_runs_that_end_between_two_ticks_are_each_followed(home):
         home.write("fine", "")
     home.tick()
     assert home.lines("told") == ["failed", "success", "success"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [("00:30", ["success late +2", "success"]), ("03:20", ["skipped/skip late +2", "skipped/skip"])],
+)
+def test_fires_that_were_missed_use_up_the_skips_that_meant_them(laptop, asked, expected):
+    laptop.workflow("a", HOURLY)
+    laptop.tick()
+    remember(laptop.db, "a", skips_left=2, skips_from=instant(f"2026-06-01T{asked}"))
+    laptop.idle("3h")
+    laptop.serve("1h")
+    assert statuses(laptop) == expected

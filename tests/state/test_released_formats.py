@@ -13,8 +13,13 @@ from px0.state import schema
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
 
 
-def test_the_current_format_has_a_fixture():
-    assert f"format-{schema.VERSION}" in [folder.name for folder in FORMATS]
+def test_the_current_format_has_a_fixture_with_its_very_tables(home):
+    def tables(path, options=""):
+        with closing(sqlite3.connect(f"{path.as_uri()}{options}", uri=True)) as db:
+            return db.execute("SELECT sql FROM sqlite_master ORDER BY name").fetchall()
+
+    fixture = Path(__file__).with_name(f"format-{schema.VERSION}") / "state.db"
+    assert tables(fixture, "?immutable=1") == tables(home.store.database)
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
