@@ -14,7 +14,11 @@ from px0.state.runs import IS_FAILURE
 
 _PAGE = 2000
 """Rows in one read. A long read would keep the write-ahead log from being emptied."""
-_AMONG = "seq IN (SELECT value FROM json_each(?)) AND NOT open AND followed"
+_IS_SETTLED = (
+    "NOT open AND (followed OR workflow NOT IN (SELECT upstream FROM catalog WHERE upstream IS NOT NULL))"
+)
+"""Only a tick marks a run as followed, and a store that is run by hand has none."""
+_AMONG = f"seq IN (SELECT value FROM json_each(?)) AND {_IS_SETTLED}"
 
 
 class RunSweep:
@@ -54,7 +58,7 @@ class RunSweep:
     def _pages(self) -> Iterator[list[Any]]:
         last = 0
         while page := self.db.rows(
-            f"SELECT seq, id, workflow, log, {IS_FAILURE}, coalesce(ended_at, claimed_at), followed AND NOT open,"
+            f"SELECT seq, id, workflow, log, {IS_FAILURE}, coalesce(ended_at, claimed_at), {_IS_SETTLED},"
             " version, json_extract(notes, '$.success_version') FROM runs WHERE seq > ? ORDER BY seq LIMIT ?",
             *(last, _PAGE),
         ):

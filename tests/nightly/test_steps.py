@@ -61,6 +61,16 @@ def test_retention_goes_by_the_settings_and_spares_the_newest_run(home):
     assert home.json("nightly", "run", "--step", "retention", expect=1)["steps"][0]["status"] == "failed"
 
 
+def test_retention_needs_no_tick_but_spares_runs_that_a_workflow_has_yet_to_follow(home):
+    home.config("logs: {max_records: 1}")
+    home.workflow("after-b", "trigger: {after: b}\nrun: 'true'")
+    for name in "abab":
+        home.workflow(name, "run: 'true'")
+        home.px0("workflows", "run", name)
+    night(home, retention, 1)
+    assert [run.workflow for run in home.runs()] == list("bab")
+
+
 def test_records_past_the_cap_go_but_not_an_open_one(home):
     home.config("logs: {max_records: 5}")
     with home.access() as access, access.db.transaction():
