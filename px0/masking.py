@@ -1,7 +1,8 @@
 """Keeping secrets out of what px0 prints, logs and serves."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 MASK = "********"
@@ -21,6 +22,13 @@ def secret_values(variables: Mapping[str, str]) -> list[str]:
     """The values of variables or headers named like a secret; of `Bearer x`, also the x."""
     values = [value for name, value in variables.items() if is_secret_name(name)]
     return values + [found[1] for value in values if (found := re.fullmatch(r"\w+ (\S+)", value))]
+
+
+def argument_secrets(argv: Sequence[str]) -> list[str]:
+    """The values of `--api-key X`, `--token=X` and `API_KEY=X`."""
+    pairs = [(option, value) for option, value in pairwise(argv) if option.startswith("--")]
+    pairs += [(name, value) for name, _, value in (argument.partition("=") for argument in argv)]
+    return [secret for name, value in pairs if "=" not in name for secret in secret_values({name: value})]
 
 
 class Masker:

@@ -1,5 +1,6 @@
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -49,3 +50,21 @@ def test_secrets_are_found_in_a_file_that_does_not_parse():
     assert masked.count(MASK) == 3
     assert "visible-value" in masked
     assert "html_url_id" in masked
+
+
+@pytest.mark.parametrize("name", ["SLACK_WEBHOOK_URL", "WHERE"])
+def test_a_webhooks_url_is_masked_in_the_variable_that_holds_it(home, name):
+    url = "https://chat.example.com/services/T0123456789"
+    home.workflow("a", f"env: {{{name}: '{url}'}}\nwebhook: {{url: '{{{{ env.{name} }}}}'}}")
+    change = home.json("workflows", "rm", "a", "--force")["change"]
+    shown = home.px0("changes", "show", change).stdout
+    home.px0("changes", "revert", change)
+    shown += home.px0("workflows", "show", "a").stdout + home.px0("workflows", "run", "a", "--dry-run").stdout
+    assert "chat.example.com" in shown
+    assert "T0123456789" not in shown
+
+
+def test_a_dry_run_hides_the_key_in_an_agents_command(home):
+    home.write("agents/mine.yaml", "command: [env, MY_API_KEY=0123456789, cat]")
+    home.workflow("a", "prompt: Hi\nagent: mine")
+    assert f"MY_API_KEY={MASK}" in home.px0("workflows", "run", "a", "--dry-run").stdout

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from px0.clock import iso
 from px0.errors import Px0Error
 from px0.files import write_private
-from px0.masking import Masker, secret_values
+from px0.masking import Masker
 from px0.run.runfiles import Report, Scratch, read_small, scratch
 from px0.state import runs
 from px0.state.database import Database
@@ -20,7 +20,7 @@ from px0.state.memory import Memory, recall
 from px0.state.runs import Plan
 from px0.workflow import settings
 from px0.workflow.catalog import decode_spec
-from px0.workflow.secrets import masker_for, url_secrets
+from px0.workflow.secrets import masker_for, variable_secrets
 from px0.workflow.templates import is_template
 
 if TYPE_CHECKING:
@@ -55,16 +55,8 @@ class RunContext:
 
     @cached_property
     def masker(self) -> Masker:
-        found = self._secrets + secret_values(self.env)
+        found = self._secrets + variable_secrets(self.workflow, self.env)
         found += masker_for(self.store, self.config, self.workflow).secrets
-        # A variable is a secret, whatever its name, if it fills a webhook's URL or a header named like one.
-        for webhook in filter(None, (self.workflow.webhook, self.workflow.on_success.webhook)):
-            headers = " ".join(secret_values(webhook.headers))
-            for name, value in self.env.items():
-                if _mentions(webhook.url, name):
-                    found += url_secrets(value)
-                if _mentions(headers, name):
-                    found.append(value)
         return Masker(found).in_every_spelling()
 
     @cached_property
@@ -142,7 +134,3 @@ class RunContext:
         """Tell the supervisor more about this attempt."""
         path = scratch(self.store, self.plan["run"], Scratch.REPORT)
         write_private(path, json.dumps(json.loads(read_small(path, -1) or b"{}") | news).encode())
-
-
-def _mentions(template: str, variable: str) -> bool:
-    return any(f"{before}{variable}" in template for before in ("env.", "env['", 'env["'))

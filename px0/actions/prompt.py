@@ -13,12 +13,14 @@ from px0.actions.context import RunContext
 from px0.actions.failure import ActionError
 from px0.errors import Exit, InvalidError, NotFoundError
 from px0.files import make_folder, write_private
+from px0.masking import Masker, argument_secrets
 from px0.run.runfiles import Kept
 from px0.workflow.model import Session
 
 
 def preview(context: RunContext) -> str:
-    return f"{shlex.join(_agent_of(context).command)}\n\n{prompt_text.compose(context)}"
+    command = _agent_of(context).command
+    return f"{shlex.join(Masker(argument_secrets(command)).data(command))}\n\n{prompt_text.compose(context)}"
 
 
 def perform(context: RunContext) -> int:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 import msgspec
 
@@ -10,7 +9,7 @@ from px0.actions.agents import profiles
 from px0.actions.agents.profiles import BuiltIn, Format, Profile
 from px0.errors import ConflictError, InvalidError, RefusedError, UsageError
 from px0.files import write_atomically
-from px0.masking import Masker, secret_values
+from px0.masking import Masker, argument_secrets
 from px0.ops.access import Access
 from px0.run import environment
 from px0.workflow import catalog
@@ -37,15 +36,8 @@ def _row(access: Access, name: str, default: str) -> AgentRow:
     command = profile.command + (profile.restraint if isinstance(profile, BuiltIn) else [])
     installed = profiles.program_of(access.store, profile, environment.base(access.store)) is not None
     problem = None if installed else profiles.why_missing(name, profile)
-    shown = Masker(_secrets_in(command)).data(command)
+    shown = Masker(argument_secrets(command)).data(command)
     return AgentRow(name, name == default, isinstance(profile, BuiltIn), installed, shown, problem)
-
-
-def _secrets_in(argv: Sequence[str]) -> list[str]:
-    """The values of `--api-key X`, `--token=X` and `API_KEY=X`."""
-    pairs = [(option, value) for option, value in pairwise(argv) if option.startswith("--")]
-    pairs += [(name, value) for name, _, value in (argument.partition("=") for argument in argv)]
-    return [secret for name, value in pairs if "=" not in name for secret in secret_values({name: value})]
 
 
 def add(

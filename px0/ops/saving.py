@@ -72,8 +72,11 @@ def checked(access: Access, workflow_id: str, layers: Layers) -> tuple[Workflow,
 
 def is_private(key: str, value: Any) -> bool:
     """A variable or header named like a secret belongs in the override; a template only refers to one."""
-    may_be_secret = key.startswith("env.") or (".headers." in key and not is_template(str(value)))
-    return may_be_secret and is_secret_name(key.rpartition(".headers.")[2])
+    if key.startswith("env."):
+        return bool(secrets.variable_secrets(Workflow(), {key: str(value)}))
+    return (
+        ".headers." in key and not is_template(str(value)) and is_secret_name(key.rpartition(".headers.")[2])
+    )
 
 
 def follow(access: Access, workflow_id: str, now: float | None = None) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from px0.config import Config
@@ -62,9 +62,31 @@ def config_secrets(config: Config) -> list[str]:
     return index_password + [part for url in config.channels.values() for part in url_secrets(url)]
 
 
+def variable_secrets(workflow: Workflow, variables: Mapping[str, str]) -> list[str]:
+    """Whatever its name, a variable is a secret if it fills a webhook's URL or a header named like one."""
+    found = secret_values(variables)
+    found += [part for name, value in variables.items() if _is_hook_name(name) for part in url_secrets(value)]
+    for webhook in filter(None, (workflow.webhook, workflow.on_success.webhook)):
+        headers = " ".join(secret_values(webhook.headers))
+        for name, value in variables.items():
+            if _mentions(webhook.url, name):
+                found += url_secrets(value)
+            if _mentions(headers, name):
+                found.append(value)
+    return found
+
+
+def _is_hook_name(name: str) -> bool:
+    return "hook" in name.lower()
+
+
+def _mentions(template: str, variable: str) -> bool:
+    return any(f"{before}{variable}" in template for before in ("env.", "env['", 'env["'))
+
+
 def written_secrets(workflow: Workflow) -> list[str]:
     """Those that stand in the workflow's own files."""
-    found = secret_values(workflow.env) + url_secrets(workflow.ping or "")
+    found = variable_secrets(workflow, workflow.env) + url_secrets(workflow.ping or "")
     for value in workflow.env.values():
         if (url := _URL.match(value)) and url[2]:
             found.append(url[2].partition(":")[2])
@@ -88,8 +110,9 @@ def source_secrets(source: str) -> list[str]:
     for name, *forms in re.findall(rf"""(?<![\w-])([\w-]{{1,80}})["']?(?=(?:: +|=){value})""", text):
         if name != "key":
             found += secret_values({name: "".join(forms).strip()})
+    of_requests = {"url", "ping", "index_url", *re.findall(r"""url: +["']?\{\{ *env\.(\w+)""", text)}
     for name, url in re.findall(r"""(?<![\w-])([\w-]{1,80}): +["']?([\w+.-]{1,30}://[^\s"']+)""", text):
-        if name in ("url", "ping", "index_url") or not url.startswith("http"):
+        if name in of_requests or _is_hook_name(name) or not url.startswith("http"):
             found += url_secrets(url if "{" in url else url.rstrip(",}"))
     return [secret for secret in found if not is_template(secret)]
 
