@@ -23,7 +23,9 @@ _MOST_PAGES = 100
 _FIELDS = (
     *("id", "number", "title", "name", "tag_name", "state", "draft", "prerelease", "html_url", "body"),
     *("comments", "created_at", "updated_at", "closed_at", "published_at", "pull_request"),
+    *("url", "node_id", "state_reason"),
 )
+_FIELDS_OF_LISTS = {"labels": ("name",), "assignees": ("login",), "assets": ("name", "browser_download_url")}
 _NEEDS_TOKEN = "set GITHUB_TOKEN in the workflow's env_file, or run `gh auth login`"
 
 
@@ -106,8 +108,9 @@ def _trimmed(item: Item) -> Item:
     """GitHub's own fields, less the dozens of API links that would fill the limit, and any prompt."""
     kept = {name: item[name] for name in _FIELDS if name in item}
     kept |= {name: {"login": item[name].get("login")} for name in ("user", "author") if item.get(name)}
-    for name, fields in (("labels", ("name",)), ("assets", ("name", "browser_download_url"))):
-        if name in item:
+    kept |= {"milestone": {"title": item["milestone"].get("title")}} if item.get("milestone") else {}
+    for name, fields in _FIELDS_OF_LISTS.items():
+        if item.get(name) is not None:
             kept[name] = [{field: part.get(field) for field in fields} for part in item[name]]
     if "repository_url" in item:
         kept["repo"] = item["repository_url"].partition("/repos/")[2]

@@ -1,6 +1,8 @@
 """The tools http.get and feed.read."""
 
+import html
 import io
+import re
 import time
 from typing import Any
 from urllib.parse import urljoin
@@ -41,15 +43,20 @@ def _entries(response: httpx.Response, body: bytes) -> list[dict[str, Any]]:
     )
     if not parsed.entries and (is_broken or not parsed.get("version")):
         raise Px0Error(f"{response.url.host} did not answer with an RSS or Atom feed; check the URL")
+    # Many feeds are not well-formed and still whole. The last entry of one that is cut short would look new.
+    if is_broken and not re.search(rb"</(\w+:)?(rss|feed|RDF)\s*>", body):
+        raise Px0Error(f"the feed of {response.url.host} is cut short")
     return [_entry(entry, response.url) for entry in parsed.entries]
 
 
 def _entry(entry: Any, base: httpx.URL) -> dict[str, Any]:
     published = entry.get("published_parsed") or entry.get("updated_parsed")
     link = entry.get("link") or next((enclosure.get("href") for enclosure in entry.get("enclosures", ())), "")
+    title = entry.get("title", "")
     return {
-        "id": entry.get("id") or link or entry.get("title") or entry.get("summary", ""),
-        "title": entry.get("title", ""),
+        # Not the link alone: status pages and changelogs give every entry the same one.
+        "id": entry.get("id") or f"{link} {title or entry.get('summary', '')}".strip(),
+        "title": html.unescape(title) if title and "html" in entry.title_detail.type else title,
         "link": link and urljoin(str(base.copy_with(userinfo=b"")), link),
         "summary": entry.get("summary", ""),
         "author": entry.get("author", ""),

@@ -42,6 +42,26 @@ def test_a_feed_with_no_entries_yet_is_empty_and_not_broken(server):
     assert web.feed(WebArgs(url=server.url), Visit("", [], {})) == []
 
 
+def test_entries_with_no_id_and_one_link_are_told_apart(server):
+    entries = "".join(f"<item><title>Outage {day}</title><link>/status</link></item>" for day in (1, 2))
+    server.reply(200, rss().replace("</channel>", f"{entries}</channel>"))
+    assert len({entry["id"] for entry in web.feed(WebArgs(url=server.url), Visit("", [], {}))}) == 2
+
+
+def test_a_feed_that_is_cut_short_fails_and_one_that_is_only_sloppy_does_not(server):
+    server.reply(200, rss(1, 2).rpartition("<link>")[0])
+    server.reply(200, rss(1).replace("News", "R & D"))
+    with pytest.raises(Px0Error, match="cut short"):
+        web.feed(WebArgs(url=server.url), Visit("", [], {}))
+    assert len(web.feed(WebArgs(url=server.url), Visit("", [], {}))) == 1
+
+
+def test_a_title_in_html_is_given_as_text(server):
+    entry = '<entry><id>1</id><title type="html">A &amp;amp; B</title></entry>'
+    server.reply(200, f'<feed xmlns="http://www.w3.org/2005/Atom">{entry}</feed>')
+    assert web.feed(WebArgs(url=server.url), Visit("", [], {}))[0]["title"] == "A & B"
+
+
 def test_headers_take_variables_and_stay_behind_on_a_redirect_elsewhere(server, monkeypatch):
     args = WebArgs(url=server.url, headers={"X-Api-Key": "${API_KEY}"})
     with pytest.raises(Px0Error, match="needs the variable API_KEY"):
