@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 NAMES = ("workflow", "run_id", "date", "due_at", "late", "items", "carry", "env")
 RESULT_NAMES = ("output", "summary", "status")
 """Only hooks and `after` workflows have a run before them to speak of."""
+_TEXTS = ("workflow", "run_id", "date", "due_at")
 MAX_TOKENS = 10_000
 
 
@@ -49,15 +50,18 @@ def _mistake_in(text: str, names: tuple[str, ...]) -> str | None:
 def _mistakes(tree: "nodes.Template", names: tuple[str, ...]) -> Iterator[str]:
     from jinja2 import nodes
 
-    known, used = {*names, *_jinja().globals}, []
+    own, used = set(_jinja().globals), []
+    fields: list[tuple[str, str]] = []
     for node, looped in _walk(tree, frozenset()):
         if isinstance(node, nodes.Name):
             if node.ctx != "load":
-                known.add(node.name)
+                own.add(node.name)
             elif node.name not in looped:
                 used.append(node.name)
+        elif isinstance(node, nodes.Getattr) and isinstance(node.node, nodes.Name):
+            fields.append((node.node.name, node.attr))
         elif isinstance(node, nodes.Macro):
-            known |= {node.name, "caller", "varargs", "kwargs"}
+            own |= {node.name, "caller", "varargs", "kwargs"}
         elif isinstance(node, nodes.Filter | nodes.Test):
             kind = "filter" if isinstance(node, nodes.Filter) else "test"
             offered = _jinja().filters if kind == "filter" else _jinja().tests
@@ -65,7 +69,10 @@ def _mistakes(tree: "nodes.Template", names: tuple[str, ...]) -> Iterator[str]:
                 yield f'uses the unknown {kind} "{node.name}"{nearest(node.name, list(offered))}'
         elif isinstance(node, nodes.Include | nodes.Import | nodes.FromImport | nodes.Extends):
             yield "draws on another template, which px0 does not offer; write the text here"
-    for name in (name for name in used if name not in known):
+    for name, field in fields:
+        if name in _TEXTS and name not in own and not hasattr(str, field):
+            yield f'uses "{name}.{field}", but "{name}" is text, and has no fields'
+    for name in (name for name in used if name not in own and name not in names):
         if name in RESULT_NAMES:
             yield f'uses "{name}", which only hooks and `after` workflows have'
         else:

@@ -9,9 +9,10 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from px0.actions.failure import ActionError
-from px0.actions.templates import placing
+from px0.actions.templates import placing, rendering
 from px0.actions.templates.placing_yaml import in_yaml
 from px0.actions.templates.rendering import pieces
+from px0.workflow import templates
 from px0.workflow.templates import NAMES, mistake_in
 from tests.support.sending import NASTY
 
@@ -149,3 +150,16 @@ def test_a_value_in_a_new_workflow_is_neither_template_nor_shell():
     assert in_yaml(pieces("run: cat {{ v }}", {"v": "a/b.txt"}), is_workflow=True) == 'run: "cat a/b.txt"'
     with pytest.raises(ActionError, match="would be read by the shell"):
         in_yaml(pieces("run: echo {{ v }}", {"v": NASTY}), is_workflow=True)
+
+
+def test_long_values_give_distinct_names_that_a_disk_takes(tmp_path):
+    for last in "ab":
+        placing.in_path(rendering.pieces("{{ title }}.md", {"title": "語" * 120 + last}), tmp_path).touch()
+    assert len(list(tmp_path.glob("語語*.md"))) == 2
+
+
+def test_a_field_of_a_plain_text_is_a_mistake_before_any_run():
+    assert '"workflow" is text' in templates.mistake_in("{{ workflow.id }}", templates.NAMES)
+    assert templates.mistake_in("{{ date.replace('-', '') }}", templates.NAMES) is None
+    loop = "{% for workflow in items %}{{ workflow.id }}{% endfor %}"
+    assert templates.mistake_in(loop, templates.NAMES) is None

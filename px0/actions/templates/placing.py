@@ -6,9 +6,12 @@ import os
 import re
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from px0.actions.templates.rendering import Origin, Piece, as_json, percent_encoded
 
+_LONGEST_NAME = 255
+"""Bytes."""
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
@@ -80,7 +83,15 @@ def in_path(pieces: list[Piece], folder: Path) -> Path:
                 has_value[-1] = True
             names[-1] += part
     path = "/".join(
-        "_" if filled and name in ("", ".", "..") else name
-        for name, filled in zip(names, has_value, strict=True)
+        _fit_for_a_name(name) if filled else name for name, filled in zip(names, has_value, strict=True)
     )
     return folder / (path if has_value[0] else os.path.expanduser(path))
+
+
+def _fit_for_a_name(name: str) -> str:
+    """A name that the disk refuses would fail the run after its action, again at each poll."""
+    if len(name.encode()) <= _LONGEST_NAME:
+        return "_" if name in ("", ".", "..") else name
+    extension = re.search(r"(\.\w{1,10})?$", name)
+    end = f"-{crc32(name.encode()):08x}{extension[0] if extension else ''}"
+    return name.encode()[: _LONGEST_NAME - len(end.encode())].decode(errors="ignore") + end

@@ -1,6 +1,7 @@
 """Rendering a template into pieces, so that what its author wrote can be told from what was filled in."""
 
 import json
+import re
 from collections.abc import Mapping
 from enum import Enum, auto
 from functools import cache
@@ -124,4 +125,5 @@ def pieces(template: str, values: Mapping[str, Any]) -> list[Piece]:
     except Exception as error:  # an expression can raise anything
         start = " ".join(template.split())
         shown = f'the template "{start}"' if len(start) <= 80 else "a template"
-        raise ActionError(f"{shown} cannot be filled in: {error}", permanent=True) from None
+        cause = re.sub(r"^'\w+ object' has no attribute '(.*)'$", r'there is no "\1"', str(error))
+        raise ActionError(f"{shown} cannot be filled in: {cause}", permanent=True) from None
