@@ -63,7 +63,10 @@ def _continues(context: RunContext, agent: Agent) -> bool:
 def _conversation_to_continue(context: RunContext, agent: Agent) -> Conversation | None:
     workflow_id = context.plan["workflow"]
     earlier = sessions.remembered(context.db, workflow_id) if _continues(context, agent) else None
-    if earlier is None or earlier.agent != agent.name:
+    if earlier is None or (earlier.agent, earlier.repositories) != (
+        agent.name,
+        context.workflow.repositories,
+    ):
         return None
     if context.workflow.workbench:
         return earlier if Path(earlier.folder).parent == context.store.workbenches / workflow_id else None
@@ -109,7 +112,8 @@ def _account(
         context.report(session="")
     elif (earlier or not exchange.failure) and (session or form is Format.TEXT):
         spent = reply.cost or (earlier.spent if earlier else 0)
-        context.report(session=Conversation(agent.name, str(folder), session, spent).encode())
+        conversation = Conversation(agent.name, str(folder), session, spent, context.workflow.repositories)
+        context.report(session=conversation.encode())
 
 
 def _conclude(context: RunContext, agent: Agent, exchange: Exchange) -> int:

@@ -189,6 +189,25 @@ def test_a_session_continues_in_its_workbench_with_its_repository_up_to_date(hom
     assert {path.name for path in workbench.expired(home.store, time.time() + 8 * DAY)} == {first.id, last.id}
 
 
+def test_a_session_follows_a_rewritten_branch_and_ends_with_a_change_of_branch(home):
+    claude, origin = StandIn(home), home.path / "shop"
+    origin.mkdir()
+    git(origin, "init", "-b", "trunk")
+    commit(origin, "one")
+    git(origin, "branch", "release")
+    commit(origin, "two")
+    seen = []
+    for branch, text in (("trunk", "rewritten"), ("trunk", "three"), ("release", "four")):
+        home.workflow(
+            "job", f"prompt: Hi\nsession: continue\nrepositories: [{{url: shop, branch: {branch}}}]"
+        )
+        run(home)
+        seen.append((claude.calls[-1]["turn"], Path(claude.calls[-1]["cwd"], "shop/file").read_text()))
+        git(origin, "reset", "--hard", "release")
+        commit(origin, text)
+    assert seen == [(1, "two"), (2, "rewritten"), (1, "one")]
+
+
 def test_a_repository_that_cannot_be_cloned_fails_the_run_before_the_agent_starts(home):
     claude = StandIn(home)
     home.workflow("job", "prompt: Hi\nrepositories: [--version]")

@@ -7,6 +7,7 @@ import msgspec
 from px0.actions.agents.profiles import Format
 from px0.state.database import Database
 from px0.state.memory import recall
+from px0.workflow.model import Repository
 
 _GONE = re.compile(
     r"no (conversation|rollout|previous sessions?) found|(session|thread) not found|invalid session identifier",
@@ -22,6 +23,8 @@ class Conversation(msgspec.Struct, frozen=True):
     """Empty for an agent that resumes by folder alone."""
     spent: float = 0
     """The cost that the agent last reported."""
+    repositories: list[str | Repository] = []
+    """Those that were cloned into its folder."""
 
     def encode(self) -> str:
         return msgspec.json.encode(self).decode()

@@ -61,9 +61,12 @@ def check_out(store: Store, repository: Repository, target: Path, env: Mapping[s
         ):
             raise Px0Error(f"cannot clone {repository.url}: {failure}")
         return f"cloned {repository.url} into {target.name}/"
+    has_own_commits = git(target, "merge-base", "--is-ancestor", "HEAD", "@{upstream}")
     if failure := git(target, "fetch", "--quiet", "origin"):
         raise Px0Error(f"cannot fetch {repository.url}: {failure}")
-    if failure := git(target, "merge", "--quiet", "--ff-only"):
+    # A reset also follows a branch that was rewritten, and with --keep it loses no edit.
+    update = ("merge", "--ff-only") if has_own_commits else ("reset", "--keep")
+    if failure := git(target, *update, "--quiet", "@{upstream}"):
         return f"fetched {target.name}/, but left its files as the agent had them: {failure}"
     return f"brought {target.name}/ up to date"
 
