@@ -26,6 +26,8 @@ def seconds(text: str) -> float:
         return 0.0
     if re.fullmatch(r"[0-9.]+", rest):
         raise ValueError(f'"{text}" has no unit; write {rest}s, {rest}m or {rest}h')
+    if found := re.fullmatch(r"([0-9.]+) ?M", text.strip()):
+        raise ValueError(f'"{text}" could be minutes or months; write {found[1]}m, or a number of days')
     position = 0
     while position < len(rest) or not position:
         found = part.match(rest, position)

@@ -28,6 +28,10 @@ def is_full_disk(error: BaseException, store: Store) -> bool:
     return free is not None and free < LOW_SPACE
 
 
+def is_damage(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
 def explain(error: BaseException, store: Store) -> str:
     if is_full_disk(error, store):
         return (

@@ -32,9 +32,9 @@ def record(store: Store, topic: str, message: str, now: float | None = None) -> 
 def record_crash(store: Store, topic: str, error: BaseException) -> None:
     import traceback
 
-    from px0.failures import explain, is_full_disk
+    from px0.failures import explain, is_damage, is_full_disk
 
-    if is_full_disk(error, store):
+    if is_full_disk(error, store) or is_damage(error):
         record(store, topic, explain(error, store))
     else:
         record(store, topic, "internal error: " + "".join(traceback.format_exception(error, limit=-6)))

@@ -20,10 +20,10 @@ def _print_step(step: "StepRow") -> None:
 
 def run(
     step: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Only this one: checkpoint, ingest, reindex, retention, archive, backup or update_check.",
+            help="Only checkpoint, ingest, reindex, retention, archive, backup or update_check; repeatable.",
         ),
     ] = None,
     dry_run: Annotated[
@@ -38,7 +38,7 @@ def run(
         if nightly.is_going(access) and not dry_run:
             out.warn("Waiting for the housekeeping that is under way.")
         done = nightly.run(
-            access, step=step, dry_run=dry_run, on_step=(lambda _: None) if as_json else _print_step
+            access, only=step or (), dry_run=dry_run, on_step=(lambda _: None) if as_json else _print_step
         )
     if as_json:
         out.print_json(done)

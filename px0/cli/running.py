@@ -1,5 +1,6 @@
 """The commands that start and stop runs."""
 
+import signal
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated
@@ -34,7 +35,7 @@ def run(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Run a workflow now, and wait for it. Ctrl-C cancels the run."""
+    """Run a workflow now, and wait for it. Ctrl-C or SIGTERM cancels the run."""
 
     def start(access: Access, ready: Launcher) -> RunRow:
         from px0.ops import running
@@ -73,6 +74,7 @@ def _see_through(start: Callable[[Access, Launcher], RunRow], quiet: bool, as_js
         if row.status is Status.PENDING and row.reason and not quiet:
             output.warn(f"Waiting ({row.reason}): {row.detail}. Ctrl-C gives up.")
         try:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
             row = running.wait(access, row.id, ready=ready)
         except KeyboardInterrupt:
             with suppress(RefusedError):

@@ -23,12 +23,17 @@ def list_runs(
     since: Annotated[
         str | None, typer.Option(metavar="DURATION", help="Only this recent, such as 7d.")
     ] = None,
-    limit: Annotated[int, typer.Option(help="How many to show.")] = 50,
+    limit: Annotated[
+        int | None, typer.Option(help="How many to show. Default: 50, and 1,000 in JSON.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """List runs, newest first."""
     with opened() as access:
-        rows = runs.list_runs(access, workflow=workflow, failed=failed, since=since, limit=limit)
+        most = limit if limit is not None else 1000 if as_json else 50
+        rows, has_more = runs.runs_page(
+            access, workflow=workflow, failed=failed, since=since, limit=most, before=None
+        )
     if as_json:
         out.print_json(rows)
     elif rows:
@@ -41,6 +46,8 @@ def list_runs(
         )
     else:
         out.warn("No runs.")
+    if has_more and limit is None:
+        out.warn(f"These are the newest {most:,}; for more, use --limit.")
 
 
 def _note(row: RunRow) -> str:

@@ -11,10 +11,11 @@ from pathlib import Path
 from px0 import clock, journal
 from px0.durations import DAY
 from px0.errors import Px0Error
+from px0.failures import is_damage
 from px0.files import write_private
 from px0.locks import locked
 from px0.state import deliveries, schema, ticks
-from px0.state.database import Database, is_damage
+from px0.state.database import Database
 from px0.store import Store
 
 _SCHEDULING_TABLES = ("catalog", "cursors", "sources", "seen", "items", "probes", "deliveries")

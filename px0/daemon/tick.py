@@ -11,9 +11,9 @@ from px0.daemon.decide import decide
 from px0.daemon.due_chores import DueChores
 from px0.daemon.launches import Launches
 from px0.errors import RefusedError
+from px0.failures import is_damage
 from px0.locks import locked
 from px0.state import ticks
-from px0.state.database import is_damage
 from px0.store import Store
 from px0.triggers.zones import machine_zone
 from px0.workflow import settings

@@ -7,11 +7,11 @@ from pathlib import Path
 from px0.clock import stamp
 from px0.daemon import recovery
 from px0.errors import Px0Error
+from px0.failures import is_damage
 from px0.files import write_private
 from px0.locks import locked
 from px0.nightly.step import Night, Outcome
 from px0.phrasing import counted
-from px0.state.database import is_damage
 
 
 def run(night: Night) -> Outcome:

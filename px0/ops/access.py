@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 from px0.config import Config
 from px0.daemon import recovery
 from px0.errors import Px0Error
+from px0.failures import is_damage
 from px0.locks import locked
 from px0.problems import Problem
-from px0.state.database import Database, is_damage
+from px0.state.database import Database
 from px0.store import Store
 from px0.workflow import catalog, folder, settings
 

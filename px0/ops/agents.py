@@ -1,7 +1,9 @@
 """The agents that prompts go to."""
 
 import re
+import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 
 import msgspec
 
@@ -61,6 +63,10 @@ def add(
     if name in profiles.names(store) and not force:
         raise ConflictError(f'there is an agent "{name}" already; choose another name, or use --force')
     path = profiles.file_of(store, name) or profiles.folder_of(store) / f"{name}.yaml"
+    if len(command) == 1 and not store.resolve(command[0]).exists():
+        # The whole command line in one pair of quotes.
+        with suppress(ValueError):
+            command = shlex.split(command[0])
     profile = Profile(
         command=list(command), setup=setup, format=form, resume=list(resume), pass_env=list(pass_env)
     )

@@ -10,11 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from px0.daemon import recovery
-from px0.failures import LOW_SPACE, explain, free_space
+from px0.failures import LOW_SPACE, explain, free_space, is_damage
 from px0.locks import locked
 from px0.ops.access import Access
 from px0.ops.findings import Finding, Health
-from px0.state.database import is_damage
 from px0.store import Store
 
 _CODE_FOLDERS = ("workflows", "handlers", "agents", "tools")

@@ -1,7 +1,7 @@
 """Running the housekeeping, reading its report, and undoing its archiving."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import msgspec
 
@@ -47,16 +47,18 @@ def is_going(access: Access) -> bool:
 def run(
     access: Access,
     *,
-    step: str | None = None,
+    only: Sequence[str] = (),
     dry_run: bool = False,
     on_step: Callable[[StepRow], object] = lambda _: None,
 ) -> NightlyReport:
-    """Every step, or one. If housekeeping is under way, this waits for it first."""
+    """Every step, or `only` some. If housekeeping is under way, this waits for it first."""
     names = list(runner.TIMEOUTS)
-    if step is not None and step not in names:
-        raise UsageError(f'there is no step "{step}"' + (nearest(step, names) or f"; use {', '.join(names)}"))
+    for step in only:
+        if step not in names:
+            hint = nearest(step, names) or f"; use {', '.join(names)}"
+            raise UsageError(f'there is no step "{step}"{hint}')
     every = runner.steps_for(access.store, Mode.DRY_RUN if dry_run else Mode.ASKED)
-    steps = [candidate for candidate in every if step in (None, candidate.name)]
+    steps = [candidate for candidate in every if candidate.name in (only or names)]
     records = (runner.rehearse if dry_run else runner.run)(
         access.store, steps, lambda done: on_step(_row(done))
     )

@@ -115,7 +115,6 @@ def list_runs(
     before: str | None = None,
 ) -> list[RunRow]:
     """Newest first. `since` is a duration; `before` is the id of the last run of the previous page."""
-    check_range("the limit", limit, 1, MAX_LIMIT)
     notice_deaths(access)
     conditions: list[str] = [IS_FAILURE] if failed else []
     values: list[object] = []
@@ -148,6 +147,7 @@ def runs_page(
     access: Access, *, workflow: str | None, failed: bool, since: str | None, limit: int, before: str | None
 ) -> tuple[list[RunRow], str | None]:
     """With the `before` of the next page, if there is one."""
+    check_range("the limit", limit, 1, MAX_LIMIT)
     rows = list_runs(
         access, workflow=workflow, failed=failed, since=since, limit=limit + 1, before=before or None
     )

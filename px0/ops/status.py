@@ -151,7 +151,10 @@ def _one_time(access: Access) -> Iterator[Notice]:
         run = runs.latest(access.db, workflow)
         if run is None:
             yield Notice(
-                Topic.MISSED, workflow, "its one time had passed before px0 saw it", _command("run", workflow)
+                Topic.MISSED,
+                workflow,
+                "its one time has passed, with no record of a run",
+                _command("run", workflow),
             )
         elif not run.open and run.status not in FAILURES:
             message = f"its one fire ended as {run.status}" + (f": {run.detail}" if run.detail else "")

@@ -20,6 +20,7 @@ from px0.triggers.timetable import Cursor
 from px0.workflow import catalog, folder, indexing, loading, rules, secrets, timing
 from px0.workflow.model import Workflow
 from px0.yamlfile.document import Document, Sources, read_sources
+from px0.yamlfile.kinds import listed
 from px0.yamlfile.sources import decode
 
 Check = Callable[[Store, Config, Workflow], Iterator[Finding]]
@@ -82,12 +83,16 @@ def _findings(access: Access, workflow_id: str, workflow: Workflow) -> Iterator[
     for check in CHECKS:
         yield from check(access.store, access.config, workflow)
     trigger = workflow.trigger
-    if trigger.has_clock and (trigger.at or trigger.until or trigger.rrule):
+    has_years = any(len(schedule.split()) == 7 for schedule in listed(trigger.schedule))
+    if trigger.has_clock and (trigger.at or trigger.until or trigger.rrule or has_years):
         row = cursors.get(access.db, workflow_id)
         since = row.since if row and row.signature == timing.signature_of(trigger) else time.time()
         if timing.timetable_of(workflow_id, trigger, access.zone, since).next_after(Cursor.at(since)) is None:
-            key = "until" if trigger.until else "at" if trigger.at else "rrule"
-            yield f"trigger.{key}", "leaves no time in the future, so it never fires", Severity.WARNING
+            key = (
+                "until" if trigger.until else "at" if trigger.at else "rrule" if trigger.rrule else "schedule"
+            )
+            severity = Severity.ERROR if key == "schedule" else Severity.WARNING
+            yield f"trigger.{key}", "leaves no time in the future, so it never fires", severity
 
 
 def validate_sources(

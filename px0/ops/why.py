@@ -128,6 +128,8 @@ def _ending(run: Run) -> Iterator[str]:
                 else "px0 does not run it again by itself."
             )
             yield f"It {run.detail}. {job}"
+        case Status.TIMEOUT:
+            yield f"It {run.detail}."
         case _:
             verdict = (
                 "failed: it "

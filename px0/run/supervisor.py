@@ -13,6 +13,7 @@ from typing import Self, TypeVar
 from px0 import chores, clock, doorbell, journal
 from px0.durations import DAY, HOUR, spell
 from px0.errors import Px0Error
+from px0.failures import is_damage
 from px0.files import write_private
 from px0.locks import try_lock
 from px0.masking import Masker, secret_values
@@ -23,7 +24,7 @@ from px0.run.outcome import Result, settle
 from px0.run.runfiles import Kept, Preparation, Report, Scratch
 from px0.run.runlog import RunLog
 from px0.state import items, runs
-from px0.state.database import Database, is_damage
+from px0.state.database import Database
 from px0.state.memory import Memory, recall, remember
 from px0.state.runs import Attempt, Notes, Plan, Reason, Status
 

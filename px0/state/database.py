@@ -14,10 +14,6 @@ from px0.state import schema
 from px0.store import Store
 
 
-def is_damage(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
 class Database:
     """For one thread. Opening creates the file, or migrates it."""
 

@@ -77,7 +77,7 @@ def new_path(store: Store, workflow_id: str) -> Path:
     name = f"{workflow_id}.yaml"
     if not re.fullmatch(r"\w[\w.-]*", workflow_id) or id_of(name) != workflow_id or len(name.encode()) > 200:
         raise InvalidError(
-            f'"{workflow_id}" cannot be an id; use up to 195 letters, digits, "-", "_" and "."'
+            f'"{workflow_id}" cannot be an id; use up to 195 letters, digits, "-", "_" and ".", with no ".local" last'
         )
     return store.workflows / name
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from px0.config import AlertRoute
 from px0.problems import Severity
 from px0.triggers import rrule
 from px0.workflow import templates
@@ -31,6 +32,8 @@ def apply(document: Document[Workflow], workflow: Workflow) -> None:
 def warnings(workflow: Workflow) -> Iterator[Finding]:
     if workflow.trigger.rrule and not rrule.has_start(workflow.trigger.rrule):
         yield "trigger.rrule", "has no DTSTART, so it counts from midnight in the workflow's zone"
+    if (word := workflow.on_success.notify) in (*AlertRoute, "true", "false"):
+        yield "on_success.notify", f'is the text to send, so it says just "{word}"; write a message'
 
 
 def _one_action(document: Document[Workflow], workflow: Workflow) -> Iterator[Finding]:

@@ -22,7 +22,10 @@ class Document(Generic[Model]):
         try:
             for index, (label, source) in enumerate(sources):
                 node = tree.parse(source, label, self.problems)
-                self.root = tree.merge(self.root, node) if index else node
+                if not index:
+                    self.root = node
+                elif node.value != {}:
+                    self.root = tree.merge(self.root, node)
         except ProblemsError as error:
             self.problems += error.problems
         else:

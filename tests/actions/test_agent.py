@@ -141,6 +141,7 @@ def test_json_of_any_shape_is_read_without_a_crash(form, events):
         ("YES\nIt is urgent.", True, "It is urgent."),
         ("**No.** Only typos.", False, "Only typos."),
         ("Answer: no - nothing new", False, "nothing new"),
+        ("**Yes** it does", True, "it does"),
         ("yes because it broke", True, "because it broke"),
         ("no\n", False, "the agent gave no reason"),
     ],

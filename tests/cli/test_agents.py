@@ -20,6 +20,10 @@ def test_an_agent_is_added_made_the_default_used_and_removed(home):
     assert not (home.path / "agents/shout.yaml").exists()
 
 
+def test_a_command_in_one_pair_of_quotes_is_split(home):
+    assert home.json("agents", "add", "numbered", "cat -n")["command"] == ["cat", "-n"]
+
+
 def test_what_would_lose_or_break_something_is_refused(home):
     home.write("agents/mine.yaml", "command: [cat]")
     home.workflow("job", "prompt: Hi\nagent: mine")

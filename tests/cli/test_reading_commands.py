@@ -72,6 +72,30 @@ def test_a_mistake_gets_its_exit_code_and_one_json_value(home, command, exit_cod
     assert message in home.json(*command.split(), expect=exit_code)["error"]
 
 
+def test_a_list_of_runs_says_when_it_is_cut_short(home, machine):
+    laptop = machine("2026-06-01T00:30")
+    laptop.workflow("a", "trigger: {every: 1m}\nrun: x")
+    laptop.serve("1h")
+    assert "the newest 50" in home.px0("runs", "list").stderr
+    assert home.px0("runs", "list", "--limit", 5).stderr == ""
+    assert len(home.json("runs", "list")) == 60
+
+
+@pytest.mark.parametrize(
+    ("text", "severity", "message"),
+    [
+        ('trigger: {schedule: "0 0 9 * * ? 2020"}', "error", "never fires"),
+        ("trigger: {every: 1M}", "error", "minutes or months"),
+        ("on_success: {notify: desktop}", "warning", "text to send"),
+    ],
+)
+def test_validation_names_what_was_hardly_meant(home, text, severity, message):
+    home.workflow("a", f"run: x\n{text}")
+    (problem,) = home.json("workflows", "validate", expect=None)["problems"]
+    assert (problem["line"], problem["severity"]) == (2, severity)
+    assert message in problem["message"]
+
+
 def test_why_tells_of_lateness_the_error_and_the_edit(home, machine):
     laptop = machine("2026-06-01T00:30")
     laptop.workflow("a", 'trigger: {schedule: "0 * * * *"}\nrun: echo fine')

@@ -10,7 +10,7 @@ import sys
 import psutil
 import pytest
 
-from tests.support.home import until
+from tests.support.home import PX0, until
 
 
 def run(home, text, *options, expect=0):
@@ -203,10 +203,17 @@ def test_cancel_and_ctrl_c_end_the_job(home):
     assert home.json("runs", "cancel", "a")["status"] == "cancelled"
     assert (process.wait(), lives(pid)) == (1, False)
     home.px0("runs", "cancel", "a", expect=5)
-    (home.path / "pids").unlink()
-    process, pid = start_long_run(home)
-    process.send_signal(signal.SIGINT)
-    assert (process.wait(), lives(pid), home.runs()[-1].status) == (1, False, "cancelled")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        (home.path / "pids").unlink()
+        process, pid = start_long_run(home)
+        process.send_signal(number)
+        assert (process.wait(), lives(pid), home.runs()[-1].status) == (1, False, "cancelled")
+
+
+def test_a_run_needs_no_standard_streams(home):
+    home.workflow("a", "run: echo hello")
+    subprocess.run(f"'{PX0}' workflows run a <&- >&- 2>&-", shell=True, env=home.env, check=True)
+    assert home.px0("runs", "output", "a").stdout == "hello\n"
 
 
 def test_a_manual_run_says_so_when_overlap_or_a_lock_group_stops_it(home):

@@ -9,7 +9,7 @@ from px0.actions.agents.prompt_text import fenced
 # "No idea" and "yes and no" start like answers, so the word must stand apart from what follows.
 _ANSWER = re.compile(
     r"[\s*_`\"'#>]*(?:answer[*_]*:[\s*_]*)?(yes|no)[*_`\"']*"
-    r"(?:[ \t]*(?:[.,:;!–—\r\n]|-\s|$)|\s+(?=because\b))(.*)",
+    r"(?:[ \t]*(?:[.,:;!–—\r\n]|-\s|$)|\s+(?=(?:because|it|this|they|there)\b))(.*)",
     re.IGNORECASE | re.DOTALL,
 )
 

@@ -17,10 +17,10 @@ def show_nightly_report(access: Access) -> nightly.NightlyReport:
 
 @endpoint(post, "/nightly/run")
 def run_nightly(
-    access: Access, step: FromQuery[str | None] = None, dry_run: FromQuery[bool] = False
+    access: Access, step: FromQuery[list[str] | None] = None, dry_run: FromQuery[bool] = False
 ) -> nightly.NightlyReport:
-    """Every step, or one. Returns when they have ended."""
-    return nightly.run(access, step=step, dry_run=dry_run)
+    """Every step, or those named. Returns when they have ended."""
+    return nightly.run(access, only=step or (), dry_run=dry_run)
 
 
 @endpoint(get, "/changes")

@@ -1,5 +1,6 @@
 """Reading, writing and controlling workflows."""
 
+import re
 from typing import Annotated, Any
 
 import msgspec
@@ -128,6 +129,8 @@ def list_next_fires(
     count: Limit = 5,
 ) -> list[str]:
     """Strictly after `from`, an ISO time."""
+    # In a query, the + of an offset that was pasted in arrives as a space.
+    after = after and re.sub(r"(?<=:\d\d) (?=\d\d:?\d\d$)", "+", after)
     return workflows.next_fires(access, id, after=after, count=count)
 
 
