@@ -59,7 +59,7 @@ def _mistakes(tree: "nodes.Template", names: tuple[str, ...]) -> Iterator[str]:
             elif node.name not in looped:
                 used.append(node.name)
         elif isinstance(node, nodes.Getattr) and isinstance(node.node, nodes.Name):
-            fields.append((node.node.name, node.attr))
+            fields += [] if node.node.name in looped else [(node.node.name, node.attr)]
         elif isinstance(node, nodes.Macro):
             own |= {node.name, "caller", "varargs", "kwargs"}
         elif isinstance(node, nodes.Filter | nodes.Test):
