@@ -3,7 +3,6 @@
 import os
 import re
 from enum import StrEnum
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +21,7 @@ from px0.yamlfile.kinds import (
     about,
     kind,
 )
-from px0.yamlfile.sources import local_of
+from px0.yamlfile.sources import Sources, read_sources
 
 Days = Annotated[int, Meta(ge=0)]
 Backoff = Duration | Annotated[list[Duration], Meta(min_length=1)]
@@ -147,17 +146,19 @@ class Config(Section):
         return store.resolve(self.logs.path) if self.logs.path else store.state / "logs"
 
 
-def load_config(store: Store) -> Config:
+def sources_of(store: Store) -> Sources:
+    """Raises ProblemsError if a file cannot be read."""
+    return read_sources(store.config, store.config.name)
+
+
+def parse(sources: Sources) -> Config:
     """Raises ProblemsError if a file is broken."""
-    if not os.path.lexists(store.config) and not os.path.lexists(local_of(store.config)):
+    if not sources:
         return Config()
-    from px0.yamlfile.document import read_sources
-
-    return _parse(tuple(read_sources(store.config, store.config.name)))
-
-
-@lru_cache(maxsize=1)
-def _parse(sources: tuple[tuple[str, bytes], ...]) -> Config:
     from px0.yamlfile.document import Document
 
-    return Document(Config, list(sources)).valid()
+    return Document(Config, sources).valid()
+
+
+def load_config(store: Store) -> Config:
+    return parse(sources_of(store))

@@ -99,11 +99,9 @@ class Ticker:
 
     def _read_settings(self) -> None:
         self.zone = machine_zone()
-        self.config, self.config_problems = settings.in_force(self.db)
+        self.config, self.config_problems = settings.in_force(self.db, keep=True)
         if self.config_problems:
             self._complain(f"{self.config_problems[0]} (the last valid settings stay in force)")
-        else:
-            settings.keep_as_last_valid(self.db, self.config)
 
     def _complain(self, message: str) -> None:
         if message != self._complaint:

@@ -13,8 +13,7 @@ from px0.ops.workflows import WorkflowRow, WorkflowState
 from px0.problems import Problem, ProblemsError
 from px0.state.memory import recall
 from px0.workflow import catalog, folder, loading, secrets, timing
-from px0.yamlfile.document import Sources
-from px0.yamlfile.sources import decode
+from px0.yamlfile.sources import Sources, decode
 
 
 class WorkflowDetail(WorkflowRow, kw_only=True):

@@ -19,9 +19,9 @@ from px0.tools import checks as tool_checks
 from px0.triggers.timetable import Cursor
 from px0.workflow import catalog, folder, indexing, loading, rules, secrets, timing
 from px0.workflow.model import Workflow
-from px0.yamlfile.document import Document, Sources, read_sources
+from px0.yamlfile.document import Document
 from px0.yamlfile.kinds import listed
-from px0.yamlfile.sources import decode
+from px0.yamlfile.sources import Sources, decode, read_sources
 
 Check = Callable[[Store, Config, Workflow], Iterator[Finding]]
 

@@ -14,8 +14,9 @@ from px0.tools import model
 from px0.tools.model import ToolFile
 from px0.workflow import folder
 from px0.yamlfile.convert import convert
-from px0.yamlfile.document import Document, read_sources
+from px0.yamlfile.document import Document
 from px0.yamlfile.kinds import Section
+from px0.yamlfile.sources import read_sources
 from px0.yamlfile.tree import Node
 
 

@@ -9,8 +9,7 @@ from px0.store import Store
 from px0.tools import registry
 from px0.workflow.model import Workflow
 from px0.workflow.secrets import masker_for
-from px0.yamlfile.document import read_sources
-from px0.yamlfile.sources import decode
+from px0.yamlfile.sources import decode, read_sources
 
 
 def masker_for_tools(store: Store, config: Config, workflow: Workflow | None) -> Masker:

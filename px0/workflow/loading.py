@@ -6,8 +6,8 @@ from px0.problems import Problem, ProblemsError
 from px0.store import Store
 from px0.workflow import folder, rules
 from px0.workflow.model import Workflow
-from px0.yamlfile.document import Document, Sources
-from px0.yamlfile.sources import read_source
+from px0.yamlfile.document import Document
+from px0.yamlfile.sources import Sources, read_source
 
 
 def parse(sources: Sources) -> Document[Workflow]:

@@ -2,19 +2,28 @@
 
 import msgspec
 
-from px0.config import Config, load_config
+from px0 import __version__, config
+from px0.config import Config
 from px0.problems import Problem, ProblemsError
 from px0.state.database import Database
 
 
-def in_force(db: Database) -> tuple[Config, list[Problem]]:
-    """The config, or while it is broken the last valid one that a tick saw, with the problems."""
+def in_force(db: Database, *, keep: bool = False) -> tuple[Config, list[Problem]]:
+    """The config, or while it is broken the last valid one that was kept, with the problems.
+
+    Each tick keeps it, which also spares every command the YAML parser until the files change.
+    """
+    problems = []
     try:
-        return load_config(db.store), []
+        sources = config.sources_of(db.store)
+        read_from = repr([__version__, sources])
+        if read_from != db.get("config_read_from"):
+            settings = config.parse(sources)
+            if keep:
+                with db.transaction():
+                    db.put("config", msgspec.to_builtins(settings))
+                    db.put("config_read_from", read_from)
+            return settings, []
     except ProblemsError as error:
-        return msgspec.convert(db.get("config", {}), Config), error.problems
-
-
-def keep_as_last_valid(db: Database, config: Config) -> None:
-    if db.get("config", {}) != (plain := msgspec.to_builtins(config)):
-        db.put("config", plain)
+        problems = error.problems
+    return msgspec.convert(db.get("config", {}), Config), problems

@@ -1,15 +1,11 @@
 """A file and its `.local` override, read as one typed value."""
 
-from pathlib import Path
 from typing import Generic
 
 from px0.problems import Problem, ProblemsError, Severity, errors_among
 from px0.yamlfile import tree
 from px0.yamlfile.convert import Model, convert
-from px0.yamlfile.sources import local_of, read_source
-
-Sources = list[tuple[str, bytes]]
-"""Label and content of each file, the override last."""
+from px0.yamlfile.sources import Sources
 
 
 class Document(Generic[Model]):
@@ -44,10 +40,3 @@ class Document(Generic[Model]):
         if self.value is None or errors_among(self.problems):
             raise ProblemsError(errors_among(self.problems))
         return self.value
-
-
-def read_sources(path: Path, label: str) -> Sources:
-    """Those of a file and its override that exist."""
-    local = local_of(path)
-    labelled = ((label, path), (str(Path(label).with_name(local.name)), local))
-    return [(name, source) for name, file in labelled if (source := read_source(file, name)) is not None]

@@ -9,9 +9,8 @@ from typing import Any
 from px0.errors import InvalidError
 from px0.files import write_atomically
 from px0.store import Store
-from px0.yamlfile.document import Sources
 from px0.yamlfile.editing import data_of, with_keys
-from px0.yamlfile.sources import MAX_BYTES, decode, local_of, read_source
+from px0.yamlfile.sources import MAX_BYTES, Sources, decode, local_of, read_source
 from px0.yamlfile.spelling import Verbatim
 
 

@@ -9,6 +9,10 @@ from px0.problems import Problem, ProblemsError
 MAX_BYTES = 256 * 1024
 
 
+Sources = list[tuple[str, bytes]]
+"""Label and content of each file, the override last."""
+
+
 def read_source(path: Path, label: str) -> bytes | None:
     """None if there is no such file. Never blocks, and reads no more than shows the file to be too large."""
     try:
@@ -23,6 +27,13 @@ def read_source(path: Path, label: str) -> bytes | None:
     except OSError as error:
         cause = f"cannot be read: {error.strerror}"
     raise ProblemsError([Problem(label, 1, "", cause)])
+
+
+def read_sources(path: Path, label: str) -> Sources:
+    """Those of a file and its override that exist."""
+    local = local_of(path)
+    labelled = ((label, path), (str(Path(label).with_name(local.name)), local))
+    return [(name, source) for name, file in labelled if (source := read_source(file, name)) is not None]
 
 
 def decode(source: bytes) -> str:

@@ -15,8 +15,9 @@ from px0.errors import InvalidError, NotFoundError
 from px0.phrasing import nearest
 from px0.store import Store
 from px0.workflow import folder
-from px0.yamlfile.document import Document, Sources, read_sources
+from px0.yamlfile.document import Document
 from px0.yamlfile.kinds import Argv, Command, Section, Variable, about
+from px0.yamlfile.sources import Sources, read_sources
 
 _INTERPRETER = re.compile(r"(ba|da|z|k|fi)?sh|python[\d.]*|node|perl|ruby")
 
