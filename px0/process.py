@@ -1,6 +1,5 @@
 """Running one child under a time limit, written once for runs, polls, hooks and housekeeping."""
 
-import fcntl
 import os
 import select
 import signal
@@ -14,15 +13,12 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from px0.errors import Px0Error
+from px0.outlet import CHUNK, Outlet, Sink
 
 TREE_VARIABLE = "PX0_TREE"
 """Marks a child's descendants, so that those which left its process group can still be found."""
 _ENDERS = threading.Semaphore(8)
 """When hundreds of polls time out together, each would start an interpreter at once."""
-Sink = Callable[[bytes], object]
-_USUAL_PIPE = 1 << 16
-_CHUNK = 120 << 10
-"""Below the size from which malloc maps fresh pages for each read."""
 _is_reaping = threading.Event()
 
 
@@ -61,7 +57,6 @@ class Child:
             raise Px0Error(_why_not_started(error, argv[0], cwd)) from None
         self.pid = self._popen.pid
         self._unsent = memoryview(stdin or b"")
-        self._open = [pipe for pipe in (self._popen.stdout, self._popen.stderr) if pipe]
 
     @property
     def exit_code(self) -> int:
@@ -78,31 +73,36 @@ class Child:
         on_quiet: Callable[[], object] | None = None,
     ) -> Ending:
         """Pass on output until it exits. Its whole tree is ended if `timeout` passes or `stop` is readable."""
-        sinks = {pipe.fileno(): sink for pipe, sink in zip(self._open, (on_stdout, on_stderr), strict=True)}
+        assert self._popen.stdout
+        assert self._popen.stderr
+        both = Outlet(self._popen.stdout, on_stdout), Outlet(self._popen.stderr, on_stderr)
+        outlets = {outlet.pipe.fileno(): outlet for outlet in both}
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         try:
-            ending = self._pump(self._popen, sinks, deadline, stop, on_quiet)
+            ending = self._pump(self._popen, outlets, deadline, stop, on_quiet)
             if ending is not Ending.EXITED:
-                self._end_tree(sinks)
-            self._drain(sinks)
+                self._end_tree(outlets)
+            self._drain(outlets)
         except BaseException:
             self._end_tree({})
             raise
         finally:
-            for pipe in filter(None, (self._popen.stdin, *self._open)):
-                pipe.close()
+            for outlet in both:
+                outlet.close()
+            if self._popen.stdin:
+                self._popen.stdin.close()
         return ending
 
     def _pump(
         self,
         until: "subprocess.Popen[bytes]",
-        sinks: dict[int, Sink],
+        outlets: dict[int, Outlet],
         deadline: float,
         stop: int | None = None,
         on_quiet: Callable[[], object] | None = None,
     ) -> Ending:
         waiting = select.poll()
-        for descriptor in (*sinks, *(() if stop is None else (stop,))):
+        for descriptor in (*outlets, *(() if stop is None else (stop,))):
             waiting.register(descriptor, select.POLLIN)
         if self._popen.stdin and self._unsent:
             os.set_blocking(self._popen.stdin.fileno(), False)
@@ -113,60 +113,50 @@ class Child:
             left = deadline - time.monotonic()
             if left <= 0:
                 return Ending.TIMED_OUT
-            ready = waiting.poll(min(left, max(nap, 0.05) if sinks else nap) * 1000)
+            ready = waiting.poll(min(left, max(nap, 0.05) if outlets else nap) * 1000)
             nap = 0.001 if ready else min(nap * 4, 1.0)
             if not ready and on_quiet:
                 on_quiet()
             for descriptor, _ in ready:
                 if descriptor == stop:
                     return Ending.STOPPED
-                if not (_forward(descriptor, sinks) if descriptor in sinks else self._feed(descriptor)):
+                if not (outlets[descriptor].forward() if descriptor in outlets else self._feed(descriptor)):
+                    outlets.pop(descriptor, None)
                     waiting.unregister(descriptor)
         return Ending.EXITED
 
     def _feed(self, descriptor: int) -> bool:
         try:
-            self._unsent = self._unsent[os.write(descriptor, self._unsent[:_CHUNK]) :]
+            self._unsent = self._unsent[os.write(descriptor, self._unsent[:CHUNK]) :]
         except BrokenPipeError:
             self._unsent = self._unsent[:0]
         if not self._unsent and self._popen.stdin:
             self._popen.stdin.close()
         return bool(self._unsent)
 
-    def _end_tree(self, sinks: dict[int, Sink]) -> None:
+    def _end_tree(self, outlets: dict[int, Outlet]) -> None:
         with _ENDERS, suppress(OSError):
             ender = subprocess.Popen(ending_command(self.pid, self.mark), stdin=subprocess.DEVNULL)
-            self._pump(ender, sinks, float("inf"))
+            self._pump(ender, outlets, float("inf"))
         if self._popen.poll() is None:
             with suppress(OSError):
                 os.killpg(self.pid, signal.SIGKILL)
             self._popen.wait()
 
-    def _drain(self, sinks: dict[int, Sink]) -> None:
-        for descriptor in list(sinks):
+    def _drain(self, outlets: dict[int, Outlet]) -> None:
+        for descriptor in list(outlets):
             os.set_blocking(descriptor, False)
             with suppress(BlockingIOError):
                 # Bounded: no more than a full pipe can have been written before the exit.
                 for _ in range(32):
-                    if not _forward(descriptor, sinks):
+                    if not outlets[descriptor].forward():
+                        del outlets[descriptor]
                         break
-        for descriptor in sinks:
+        for descriptor in outlets:
             # Something that the command left running has this pipe, and would die writing to a closed one.
             os.set_blocking(descriptor, True)
             with suppress(OSError):
                 detach(["/bin/cat"], stdin=descriptor)
-
-
-def _forward(descriptor: int, sinks: dict[int, Sink]) -> bool:
-    if chunk := os.read(descriptor, _CHUNK):
-        if len(chunk) == _USUAL_PIPE and sys.platform == "linux":
-            # The job has filled its pipe, and will wait for us less in a larger one.
-            with suppress(OSError):
-                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 20)
-        sinks[descriptor](chunk)
-    else:
-        del sinks[descriptor]
-    return bool(chunk)
 
 
 def _why_not_started(error: OSError, program: str, cwd: str | os.PathLike[str] | None) -> str:

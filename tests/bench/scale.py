@@ -141,7 +141,8 @@ def big_output():
         timed = f'began=$(date +%s%N); {job}; echo $(($(date +%s%N) - began)) >> "$TIMES"'
         home.workflow("a", f"env: {{TIMES: ours, API_TOKEN: a-secret-to-look-for}}\nrun: {json.dumps(timed)}")
         most = 0
-        for _ in range(7):
+        # One round can take twice as long as the next, on either side.
+        for _ in range(25):
             subprocess.run(
                 f"({timed}) | cat > /dev/null",
                 shell=True,

@@ -95,6 +95,11 @@ def test_a_log_keeps_its_first_and_last_parts_within_the_cap(home):
     assert len(home.lines("output/all.txt")) == 3_000_000
 
 
+def test_much_output_arrives_whole_and_in_order_also_beside_a_process_that_stays(home):
+    run(home, "run: sleep 999 & seq 2000000\noutput: {path: numbers}")
+    assert home.lines("output/numbers") == [str(number + 1) for number in range(2_000_000)]
+
+
 def test_an_output_file_is_written_only_on_success(home):
     run(home, "run: echo good\noutput: {path: x.txt}")
     run(home, "run: echo bad; false\noutput: {path: x.txt}", expect=1)

@@ -15,7 +15,8 @@ from px0.actions.agents.replies import Reply
 from px0.durations import spell
 from px0.errors import NotFoundError, Px0Error
 from px0.files import make_folder
-from px0.process import Captured, Sink, capture, describe_exit
+from px0.outlet import Sink
+from px0.process import Captured, capture, describe_exit
 from px0.store import Store
 from px0.workflow.model import Workflow
 from px0.workflow.secrets import read_env_file
