@@ -2,11 +2,10 @@
 
 import math
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple
 
 import msgspec
 
@@ -74,14 +73,8 @@ class Timeline(msgspec.Struct):
     tags: list[str]
 
 
-class _Fires(NamedTuple):
-    slot: int
-    kind: str
-    number: int
-    at: float
-    run: str | None
-    detail: str | None
-
+_Fires = tuple[int, str, int, float, str | None, str | None]
+"""A slot, a `Kind`, how many fires; and the time, run and detail of one."""
 
 # A rerun has the due time of its original, so a manual run is placed by when it was asked for.
 _PAST = f"""
@@ -129,12 +122,11 @@ def timeline(
     coming, continuing = _coming(access, shown, now, end)
     lanes = []
     for row in shown:
-        past = map(_Fires._make, db.rows(_PAST, row.id, start, width, first or 1 << 62))
-        ahead = (
-            _Fires(int((at - start) // width), kind, 1, at, None, why) for at, kind, why in coming[row.id]
-        )
-        marks = _gather(fires for fires in (*past, *ahead) if fires.slot < slots)
-        lanes.append(Lane(row, list(marks), row.id in continuing))
+        past = db.rows(_PAST, row.id, start, width, first or 1 << 62)
+        ahead = [
+            (int((at - start) // width), kind.value, 1, at, None, why) for at, kind, why in coming[row.id]
+        ]
+        lanes.append(Lane(row, _gather(past + ahead, slots), row.id in continuing))
     sleeps = db.rows("SELECT started_at, ended_at FROM sleeps WHERE ended_at > ? ORDER BY 1", start)
     tags = db.rows("SELECT DISTINCT value FROM catalog, json_each(tags) WHERE file IS NOT NULL ORDER BY 1")
     return Timeline(
@@ -166,16 +158,16 @@ def _coming(
     return found, {workflow_id for workflow_id, fires in found.items() if len(fires) == each}
 
 
-_RANK = {kind.value: rank for rank, kind in enumerate(Kind)}
+_KINDS = {kind.value: kind for kind in Kind}
+_RANK = {kind: rank for rank, kind in enumerate(Kind)}
 
 
-def _gather(groups: Iterable[_Fires]) -> Iterator[Mark]:
-    by_slot: dict[int, list[_Fires]] = defaultdict(list)
-    for fires in groups:
-        by_slot[fires.slot].append(fires)
-    for slot, members in sorted(by_slot.items()):
-        counts: Counter[str] = Counter()
-        for fires in members:
-            counts[str(fires.kind)] += fires.number
-        top = min(members, key=lambda fires: _RANK[fires.kind])
-        yield Mark(slot, Kind(top.kind), iso(top.at), top.run, top.detail, dict(counts))
+def _gather(groups: Iterable[_Fires], slots: int) -> list[Mark]:
+    marks: dict[int, Mark] = {}
+    for slot, name, number, at, run, detail in groups:
+        kind, mark = _KINDS[name], marks.get(slot)
+        counts = mark.counts if mark else {}
+        counts[name] = counts.get(name, 0) + number
+        if mark is None or _RANK[kind] < _RANK[mark.kind]:
+            marks[slot] = Mark(slot, kind, iso(at), run, detail, counts)
+    return [marks[slot] for slot in sorted(marks) if slot < slots]

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.home import PX0
+
 MIB = 1 << 20
 
 
@@ -45,6 +47,10 @@ def command(argv, **options):
     return lambda: subprocess.run(
         list(map(str, argv)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
     )
+
+
+def px0(home, *arguments):
+    return command([PX0, *arguments], env=home.env, check=True)
 
 
 def cpu(pid):
@@ -91,3 +97,7 @@ def table(*headers):
 
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def report(label, value, unit, target):
+    row(label, figure(value, unit), target)

@@ -8,24 +8,14 @@ import subprocess
 import time
 from contextlib import contextmanager
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 
 import psutil
 
-from tests.bench import measure, stores
+from tests.bench import measure, records, stores
+from tests.bench.measure import px0, report
 from tests.bench.notes import write_notes
 from tests.bench.stores import fresh_home
-from tests.support.home import PX0
-from tests.web.serving import Served
-
-
-def report(label, value, unit, target):
-    measure.row(label, measure.figure(value, unit), target)
-
-
-def px0(home, *arguments):
-    return measure.command([PX0, *arguments], env=home.env, check=True)
 
 
 @contextmanager
@@ -160,37 +150,7 @@ def big_output():
         report("Its supervisor's RSS", most / measure.MIB, "MiB", "constant")
 
 
-def many_records():
-    """The two stores take turns, as the machine's speed drifts by more than the difference."""
-    with fresh_home() as few, fresh_home() as many:
-        for home, count in ((few, 100), (many, 1_000_000)):
-            stores.add_workflows(home, 10)
-            stores.add_runs(home, count, 10)
-
-        def worst(actions, turns):
-            def ratio(small, large):
-                return statistics.median(
-                    measure.timed(large, 1) / measure.timed(small, 1) for _ in range(turns)
-                )
-
-            return max(ratio(*pair) for pair in actions)
-
-        verbs = ("list", "list --failed", "list --since 7d", "list --workflow job0", "show job0", "why job0")
-        commands = [[px0(home, "runs", *verb.split()) for home in (few, many)] for verb in verbs]
-        report("`runs` commands, 1,000,000 records against 100 (worst)", worst(commands, 5), "x", "1.5 x")
-        with Served(few) as small, Served(many) as large:
-            paths = ("/runs", "/runs?workflow=job0&limit=10", "/workflows", "/status", "/runs/job0")
-            requests = [
-                [partial(served.get, f"/api/v1{path}") for served in (small, large)] for path in paths
-            ]
-            report("REST lists, likewise", worst(requests, 21), "x", "1.5 x")
-            timelines = [[partial(served.get, "/api/v1/timeline") for served in (small, large)]]
-            report(
-                "The timeline, likewise; its day has 3,333 runs, not 1", worst(timelines, 21), "x", "1.5 x"
-            )
-
-
 def run():
     measure.table("", "Measured", "Target")
-    for part in (big_poll, big_tree, hanging_watches, retention, brain, big_output, many_records):
+    for part in (big_poll, big_tree, hanging_watches, retention, brain, big_output, records.run):
         part()
