@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +14,7 @@ _SECRET_NAME = re.compile(
 _POINTER_NAME = re.compile(r"_(file|path|dir|sock|command|control)$")
 
 
+@lru_cache(maxsize=1024)
 def is_secret_name(name: str) -> bool:
     lowered = name.lower()
     return bool(_SECRET_NAME.search(lowered)) and not _POINTER_NAME.search(lowered)

@@ -47,9 +47,10 @@ def save_hand_edits(store: Store, roots: Sequence[str]) -> snapshot.Recorded:
 
 
 @contextmanager
-def recording(store: Store, message: str) -> Iterator[Recording]:
+def recording(store: Store, message: str, roots: Sequence[str] = SETTINGS_AND_CODE) -> Iterator[Recording]:
     """Save pending hand edits, then record what the block does. A failure of the history is only logged.
 
+    Both only at or under `roots`, so that an edit need not look at a whole large store.
     Inside another recording, the block is part of that one's change.
     """
     made = Recording()
@@ -57,16 +58,16 @@ def recording(store: Store, message: str) -> Iterator[Recording]:
         yield made
         return
     with editing(store):
-        _record(store, BY_HAND)
+        _record(store, roots, BY_HAND)
         try:
             yield made
         finally:
-            made.change = _record(store, message)
+            made.change = _record(store, roots, message)
 
 
-def _record(store: Store, message: str) -> str | None:
+def _record(store: Store, roots: Sequence[str], message: str) -> str | None:
     try:
-        change = snapshot.take(store, SETTINGS_AND_CODE, message).change
+        change = snapshot.take(store, roots, message).change
     except Exception as error:
         journal.record(store, "history", f"an edit could not be recorded: {error}")
         return None

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,22 @@ class Version(NamedTuple):
     mode: int
     """As git has it: a file, an executable or a link."""
     blob: str
+
+
+class Edit(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    REMOVED = "removed"
+
+
+class FileChange(NamedTuple):
+    path: str
+    before: Version | None
+    after: Version | None
+
+    @property
+    def edit(self) -> Edit:
+        return Edit.ADDED if not self.before else Edit.CHANGED if self.after else Edit.REMOVED
 
 
 class Ledger(msgspec.Struct):

@@ -2,16 +2,17 @@
 
 from px0 import chores
 from px0.history.changes import save_hand_edits
+from px0.history.scope import files_of
 from px0.store import Store
-from px0.workflow.folder import SUFFIXES
 
 _MANY = 50
 """Past this many, one walk of the folder is cheaper than a look at each."""
 
 
 def record(store: Store, workflow_ids: list[str]) -> None:
-    paths = [f"workflows/{workflow_id}{suffix}" for workflow_id in workflow_ids for suffix in SUFFIXES]
-    save_hand_edits(store, ["workflows"] if len(workflow_ids) > _MANY else paths)
+    save_hand_edits(
+        store, ["workflows"] if len(workflow_ids) > _MANY else files_of("workflows", *workflow_ids)
+    )
 
 
 if __name__ == "__main__":

@@ -4,8 +4,7 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Iterator, Mapping
-from enum import StrEnum
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
@@ -17,17 +16,11 @@ from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 from dulwich.repo import parse_shared_repository
 
 from px0.files import make_folder, write_atomically
-from px0.history.ledger import DamagedHistoryError, Version, head_of, ref_in
+from px0.history.ledger import DamagedHistoryError, FileChange, Version, head_of, ref_in
 
 _PACK_FROM = 50
 _PACK_BYTES = 8 << 20
 _Kind = TypeVar("_Kind", bound=ShaFile)
-
-
-class Edit(StrEnum):
-    ADDED = "added"
-    CHANGED = "changed"
-    REMOVED = "removed"
 
 
 class Change(NamedTuple):
@@ -38,16 +31,6 @@ class Change(NamedTuple):
     parent: str | None
     edits: dict[str, str]
     """The `Edit` of each path."""
-
-
-class FileChange(NamedTuple):
-    path: str
-    before: Version | None
-    after: Version | None
-
-    @property
-    def edit(self) -> Edit:
-        return Edit.ADDED if not self.before else Edit.CHANGED if self.after else Edit.REMOVED
 
 
 class Repository:
@@ -94,15 +77,15 @@ class Repository:
                 self._objects.add_object(blob)
         self._unwritten, self._unwritten_bytes = {}, 0
 
-    def commit(self, edits: Mapping[str, Version | None], message: str) -> str:
-        """Put these files on top of the newest change; None removes one."""
+    def commit(self, files: Sequence[FileChange], message: str) -> str:
+        """Put these on top of the newest change."""
         self._flush()
         parent = head_of(self.folder)
         tree = self._get(Tree, self.change(parent).tree) if parent else Tree()
         # Removals go first and by themselves, as a file may have become a folder of the same name.
-        if removed := [(os.fsencode(path), None, None) for path, version in edits.items() if not version]:
+        if removed := [(os.fsencode(path), None, None) for path, _, version in files if not version]:
             tree = self._get(Tree, commit_tree_changes(self._objects, tree, removed).decode())
-        written = [(os.fsencode(path), v.mode, ObjectID(v.blob.encode())) for path, v in edits.items() if v]
+        written = [(os.fsencode(path), v.mode, ObjectID(v.blob.encode())) for path, _, v in files if v]
         commit = Commit()
         commit.tree = commit_tree_changes(self._objects, tree, written)
         commit.parents = [ObjectID(parent.encode())] if parent else []
@@ -110,7 +93,7 @@ class Repository:
         commit.author_time = commit.commit_time = int(time.time())
         commit.author_timezone = commit.commit_timezone = 0
         # Kept in the message, as a list of changes would otherwise compare two whole trees for each.
-        listing = {file.path: file.edit for file in self._between(parent, commit.tree.decode())}
+        listing = {file.path: file.edit for file in files}
         commit.message = f"{message}\n\n{json.dumps(listing)}".encode(errors="replace")
         self._objects.add_object(commit)
         if not parent:
@@ -138,12 +121,11 @@ class Repository:
         return {os.fsdecode(entry.path): Version(entry.mode, entry.sha.decode()) for entry in entries}
 
     def files_of(self, change: Change) -> list[FileChange]:
-        return self._between(change.parent, change.tree)
-
-    def _between(self, parent: str | None, tree: str) -> list[FileChange]:
-        old_tree = ObjectID(self.change(parent).tree.encode()) if parent else None
+        old_tree = ObjectID(self.change(change.parent).tree.encode()) if change.parent else None
         files = []
-        for found in tree_changes(self._objects, old_tree, ObjectID(tree.encode()), change_type_same=True):
+        for found in tree_changes(
+            self._objects, old_tree, ObjectID(change.tree.encode()), change_type_same=True
+        ):
             before, after = (
                 entry and Version(entry.mode, entry.sha.decode()) for entry in (found.old, found.new)
             )

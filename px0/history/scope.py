@@ -8,7 +8,7 @@ from contextlib import suppress
 from px0.config import load_config
 from px0.problems import ProblemsError
 from px0.store import Store
-from px0.workflow.folder import is_leftover
+from px0.workflow.folder import is_leftover, possible_names
 
 SETTINGS_AND_CODE = ("config.yaml", "user_prompt.md", "workflows", "agents", "tools", "handlers")
 MAX_BYTES = 5 << 20
@@ -41,6 +41,11 @@ def everything(store: Store) -> tuple[str, ...]:
         if brain := inside(store, load_config(store).brain.path):
             return (*SETTINGS_AND_CODE, brain)
     return SETTINGS_AND_CODE
+
+
+def files_of(directory: str, *names: str) -> list[str]:
+    """Every path that these workflows can have, with those of their overrides."""
+    return [f"{directory}/{file}" for name in names for file in possible_names(name)]
 
 
 def env_files_named(store: Store, source: bytes) -> list[str]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from px0 import journal
 from px0.history import ledger, scope
-from px0.history.ledger import DamagedHistoryError, Ledger, Version
+from px0.history.ledger import DamagedHistoryError, FileChange, Ledger, Version
 from px0.locks import locked
 from px0.store import Store
 
@@ -69,7 +69,8 @@ class _Snapshot:
         if head is None:
             roots, message = list(dict.fromkeys([*scope.SETTINGS_AND_CODE, *roots])), FIRST
         edits = self._edits(roots)
-        change = self.repository.commit(edits, message) if edits or head is None else None
+        changed = [FileChange(path, self.ledger.files.get(path), edits[path]) for path in sorted(edits)]
+        change = self.repository.commit(changed, message) if edits or head is None else None
         if change or self.is_ledger_stale:
             merged = {path: version for path, version in (self.ledger.files | edits).items() if version}
             self.ledger.head, self.ledger.files = change or head, merged

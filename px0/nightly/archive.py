@@ -8,6 +8,7 @@ from px0.durations import HOUR, MINUTE
 from px0.errors import ConflictError, NotFoundError, Px0Error
 from px0.files import make_folder
 from px0.history.changes import recording
+from px0.history.scope import files_of
 from px0.nightly.step import Night, Outcome
 from px0.phrasing import nearest, numbered, some_of
 from px0.process import capture
@@ -87,7 +88,8 @@ def bring_back(db: Database, workflow_id: str, now: float) -> bool:
     for name in folder.names_in(store.workflows):
         if folder.id_of(name) == workflow_id:
             raise ConflictError(f"workflows/{name} is in the way; rename or remove it first")
-    with recording(store, f"Unarchive {workflow_id}"):
+    paths = [*files_of("workflows", workflow_id), *files_of(store.label(store.archive), workflow_id)]
+    with recording(store, f"Unarchive {workflow_id}", paths):
         if must_pause := _could_fire_again(db, workflow_id, names):
             layers = Layers(store, store.archive / next(filterfalse(folder.is_override, names)))
             pausing.switch(layers, False)

@@ -72,7 +72,7 @@ def add(
     )
     text = to_yaml(msgspec.to_builtins(profile))
     profiles.parse([(store.label(path), text.encode())])
-    with recording(store, f"Add the agent {name}"):
+    with recording(store, f"Add the agent {name}", ["agents"]):
         write_atomically(path, text, overwrite=force)
     return _row(access, name, access.config.agents.default)
 
@@ -90,7 +90,7 @@ def remove(access: Access, name: str, *, force: bool = False) -> str:
         raise RefusedError(
             f"the agent {name} is named by {', '.join(users)}; change that first, or use --force"
         )
-    with recording(store, f"Remove the agent {name}"):
+    with recording(store, f"Remove the agent {name}", ["agents"]):
         path.unlink()
     return store.label(path)
 

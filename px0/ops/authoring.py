@@ -177,25 +177,25 @@ def new_layers(store: Store, workflow_id: str) -> Layers:
 
 def _files_named(store: Store, workflow_id: str) -> list[str]:
     """An override that was left behind counts too: it would be merged over the new workflow."""
-    names = [f"{workflow_id}{part}{suffix}" for part in ("", ".local") for suffix in folder.SUFFIXES]
-    return [name for name in names if os.path.lexists(store.workflows / name)]
+    return [name for name in folder.possible_names(workflow_id) if os.path.lexists(store.workflows / name)]
 
 
 def _create(
     access: Access, name: str | None, words: str, write: Callable[[Layers], None], now: float
 ) -> Saved:
     store, db = access.store, access.db
-    with saving.changing(store, f"Add {name or free_name(store, words)}"):
+    with saving.in_turn(store):
         workflow_id = free_name(store, words) if name is None else name
         layers = new_layers(store, workflow_id)
         write(layers)
         workflow, warnings = saving.checked(access, workflow_id, layers)
         layers.own.rewrite(writing.with_modeline(store, layers.own.text))
-        ticks.forget(db, workflow_id)
-        layers.save()
-        # A tick may have seen the file first, and counted from a moment after `now`.
-        db.write("DELETE FROM cursors WHERE workflow = ? AND NOT done", workflow_id)
-        saving.follow(access, workflow_id, now)
+        with saving.recorded(store, "Add", workflow_id):
+            ticks.forget(db, workflow_id)
+            layers.save()
+            # A tick may have seen the file first, and counted from a moment after `now`.
+            db.write("DELETE FROM cursors WHERE workflow = ? AND NOT done", workflow_id)
+            saving.follow(access, workflow_id, now)
     if workflow.is_triggered and not is_ticking(access):
         warnings.append(
             "nothing ticks here, so it fires only once you run `px0 daemon install` or `px0 daemon start`"

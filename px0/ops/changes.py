@@ -10,7 +10,8 @@ from px0.clock import iso
 from px0.errors import NotFoundError, UsageError
 from px0.history import ledger, reverting
 from px0.history.changes import ID_LENGTH
-from px0.history.repository import Change, Edit, FileChange, Repository
+from px0.history.ledger import Edit, FileChange
+from px0.history.repository import Change, Repository
 from px0.history.snapshot import EXECUTABLE
 from px0.ops.access import Access
 from px0.workflow import catalog, folder

@@ -48,7 +48,10 @@ def resume(access: Access, workflow_id: str) -> Saved:
 
 def _switch(access: Access, workflow_id: str, *, enabled: bool) -> Saved:
     path = folder.path_of(access.store, workflow_id)
-    with saving.changing(access.store, f"{'Resume' if enabled else 'Pause'} {workflow_id}"):
+    with (
+        saving.in_turn(access.store),
+        saving.recorded(access.store, "Resume" if enabled else "Pause", workflow_id),
+    ):
         is_followed = saving.is_followed(access, workflow_id)
         if is_followed and not access.entry(workflow_id).enabled:
             # It may have been paused by hand, with no tick since to notice.
@@ -83,7 +86,7 @@ def remove(access: Access, workflow_id: str) -> Removed:
     """Move its files to the state's `removed/`, and forget all of it but its runs."""
     store, db = access.store, access.db
     folder.path_of(store, workflow_id)
-    with saving.changing(store, f"Remove {workflow_id}") as made:
+    with saving.in_turn(store), saving.recorded(store, "Remove", workflow_id) as made:
         # The override goes last: without it, a paused workflow could fire.
         names = sorted(folder.names_of(store.workflows, workflow_id), key=folder.is_override)
         prefix = f"{stamp(time.time())}-"

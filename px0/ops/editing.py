@@ -161,7 +161,7 @@ def _edit(
     access: Access, workflow_id: str, expected_version: str | None, change: Callable[[Layers], None]
 ) -> Saved:
     path = folder.path_of(access.store, workflow_id)
-    with saving.changing(access.store, f"Edit {workflow_id}"):
+    with saving.in_turn(access.store), saving.recorded(access.store, "Edit", workflow_id):
         version = access.entry(workflow_id).version
         layers = Layers(access.store, path)
         conflict = ConflictError(

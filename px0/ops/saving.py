@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import msgspec
@@ -11,6 +11,7 @@ from px0 import doorbell
 from px0.daemon.tracking import track
 from px0.doorbell import Ring
 from px0.history.changes import Recording, recording
+from px0.history.scope import files_of
 from px0.locks import locked
 from px0.masking import Masker, is_secret_name
 from px0.ops import workflows
@@ -47,11 +48,15 @@ class Saved(msgspec.Struct, kw_only=True):
 
 
 @contextmanager
-def changing(store: Store, message: str) -> Iterator[Recording]:
+def in_turn(store: Store) -> Iterator[None]:
     """Read, check and write the store's files inside this, so that two changes cannot undo each other."""
-    with locked(store.locks / "authoring"), recording(store, message) as made:
-        yield made
+    with locked(store.locks / "authoring"):
+        yield
     doorbell.ring(store, Ring.FILES)
+
+
+def recorded(store: Store, verb: str, workflow_id: str) -> AbstractContextManager[Recording]:
+    return recording(store, f"{verb} {workflow_id}", files_of("workflows", workflow_id))
 
 
 def checked(access: Access, workflow_id: str, layers: Layers) -> tuple[Workflow, list[str]]:

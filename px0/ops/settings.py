@@ -10,7 +10,6 @@ from msgspec import inspect as types
 from px0.config import Config
 from px0.errors import InvalidError, NotFoundError
 from px0.masking import Masker
-from px0.ops import saving
 from px0.ops.access import Access
 from px0.ops.unmasking import unmask_value
 from px0.phrasing import nearest
@@ -91,7 +90,10 @@ def unset_value(access: Access, key: str, *, local: bool = False) -> SettingChan
 
 
 def _change(access: Access, key: str, message: str, change: Callable[[Layers], None]) -> SettingChange:
-    with saving.changing(access.store, message):
+    from px0.history.changes import recording
+    from px0.ops.saving import in_turn
+
+    with in_turn(access.store), recording(access.store, message, ["config.yaml"]):
         layers = Layers(access.store, access.store.config)
         # Mistakes that were there before do not stand in the way, or two could never be mended one by one.
         known = {(p.key, p.message) for p in Document(Config, layers.sources).problems if p.key != key}

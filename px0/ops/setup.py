@@ -7,6 +7,7 @@ import msgspec
 
 from px0.config import Config
 from px0.files import make_folder, write_atomically
+from px0.history.changes import recording
 from px0.ops import saving
 from px0.ops.access import Access
 from px0.workflow.schema import CONFIG_SCHEMA, GENERATED, WORKFLOW_SCHEMA, json_schema
@@ -46,7 +47,7 @@ def init(access: Access) -> Layout:
     for name in created:
         make_folder(home / name)
     found = {name: (home / name).read_text(errors="replace") for name in files if (home / name).is_file()}
-    with saving.changing(access.store, "Lay out the store"):
+    with saving.in_turn(access.store), recording(access.store, "Lay out the store", ["config.yaml"]):
         for name, content in files.items():
             is_stale = GENERATED in content and GENERATED in found.get(name, "") and found[name] != content
             if is_stale or not os.path.lexists(home / name):

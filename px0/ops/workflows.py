@@ -1,6 +1,5 @@
 """Listing workflows and their coming fires."""
 
-import json
 import time
 from collections.abc import Iterator
 from enum import StrEnum
@@ -105,7 +104,7 @@ def _rows(access: Access, condition: str = "", *parameters: object) -> list[Work
                 iso_or_none(due_at),
                 timing,
                 description,
-                [] if tags == "[]" else json.loads(tags),
+                msgspec.json.decode(tags),
             )
         )
     if worked_out:

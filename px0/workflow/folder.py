@@ -50,10 +50,17 @@ def group(names: Iterable[str]) -> dict[str, list[str]]:
     return {key: names for key, names in groups.items() if not all(map(is_override, names))}
 
 
+def possible_names(workflow_id: str) -> list[str]:
+    return [f"{workflow_id}{part}{suffix}" for part in ("", ".local") for suffix in SUFFIXES]
+
+
 def names_of(folder: Path, workflow_id: str) -> list[str]:
     """What `group` would say of one workflow, without listing the folder."""
-    candidates = [f"{workflow_id}{part}{suffix}" for part in ("", ".local") for suffix in SUFFIXES]
-    present = [name for name in candidates if "/" not in name and os.path.lexists(f"{folder}/{name}")]
+    present = [
+        name
+        for name in possible_names(workflow_id)
+        if "/" not in name and os.path.lexists(f"{folder}/{name}")
+    ]
     return group(present).get(workflow_id, [])
 
 
