@@ -20,7 +20,7 @@ from tests.support.home import PX0, until
 from tests.support.kills import kill_daemons
 from tests.support.programs import need
 
-EVERY_SECOND = "trigger: {every: 1s}\nrun: echo >> ran\n"
+EVERY_SECOND = "trigger: {every: 1s}\noverlap: allow\nrun: echo >> ran\n"
 
 
 def test_start_status_restart_and_stop(home):
@@ -263,7 +263,7 @@ def test_a_full_disk_loses_and_doubles_nothing_and_is_named(home, small_disk):
     assert json.loads(inside(PX0, "daemon", "status", "--json").stdout)["pid"] == pid
     assert len(set(home.lines("ran"))) == len(home.lines("ran"))
     assert {iso(full_until - ago) for ago in range(3)} <= set(home.lines("ran"))
-    assert [run["status"] for run in records("long")] == ["success"]
+    until(lambda: [run["status"] for run in records("long")] == ["success"])
 
 
 def test_runs_that_share_a_process_end_and_are_cancelled_each_by_itself(home):
