@@ -75,7 +75,7 @@ class Poll:
         )
 
     def end_watch(self, db: Database, watch: Watch, asked: Future[Answer]) -> None:
-        source, every, error = self.source, seconds(watch.every), None
+        source, every, error, new = self.source, seconds(watch.every), None, 0
         try:
             reply = asked.result().read()
             found = results.by_key(
@@ -97,7 +97,8 @@ class Poll:
             wait, next_poll = reply.wait, self.began + every
         if wait > 0:
             next_poll = max(next_poll, time.time() + min(wait, DAY) + sources.EARLINESS)
-        self._finish(db, next_poll, error, is_ready=items.are_waiting(db, source.workflow))
+        # New items have made it ready already, and their run may have failed and given them back by now.
+        self._finish(db, next_poll, error, is_ready=not new and items.are_waiting(db, source.workflow))
 
     def scan(self, files: Files) -> Captured:
         self.began = time.time()

@@ -73,6 +73,18 @@ def test_items_of_a_run_that_fails_or_is_skipped_join_the_next(home, watched, ga
     assert watched.poll() == []
 
 
+def test_one_poll_starts_one_run_even_if_that_fails_before_the_poll_is_over(home, watched, monkeypatch):
+    watched.define(CAT, "on_failure: {notify: none}")
+    home.write("source", "a\n")
+    watched.poll()
+    home.write("source", "b\n")
+    home.write("fail", "")
+    watched.sql("UPDATE sources SET next_poll = 1e12")
+    monkeypatch.setattr(poller.Poll, "_log", lambda *_: home.tick())
+    assert watched.poll() == ["b"]
+    assert ([run.status for run in home.runs()], watched.column("ready")) == (["failed"], 0)
+
+
 def test_no_item_is_lost_when_the_daemon_is_killed_between_poll_and_run(home, watched):
     watched.define("{watch: {command: 'touch asked; until test -e go; do sleep .05; done; cat source'}}")
     home.write("source", "a\n")
