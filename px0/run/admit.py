@@ -88,8 +88,9 @@ def _waking(fire: Fire, _workflow: Workflow, at: Situation) -> Verdict | None:
     return None
 
 
-def _skip(_fire: Fire, _workflow: Workflow, at: Situation) -> Verdict | None:
-    if at.memory.skips_left:
+def _skip(fire: Fire, _workflow: Workflow, at: Situation) -> Verdict | None:
+    was_owed_before = fire.due_at < (at.memory.skips_from or 0) <= at.now
+    if at.memory.skips_left and not was_owed_before:
         return Verdict(Decision.SKIP, Reason.SKIP, "`px0 workflows skip` asked for that")
     return None
 

@@ -214,7 +214,7 @@ def test_runs_that_end_between_two_ticks_are_each_followed(home):
 
 @pytest.mark.parametrize(
     ("asked", "expected"),
-    [("00:30", ["success late +2", "success"]), ("03:20", ["skipped/skip late +2", "skipped/skip"])],
+    [("00:30", ["success late +2", "success"]), ("03:20", ["success late +2", "skipped/skip"])],
 )
 def test_fires_that_were_missed_use_up_the_skips_that_meant_them(laptop, asked, expected):
     laptop.workflow("a", HOURLY)
