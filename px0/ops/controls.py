@@ -1,15 +1,11 @@
 """Stopping a workflow's fires: for a few, for a while, or for good."""
 
 import shutil
-import tempfile
 import time
-from pathlib import Path
 
 import msgspec
 
-from px0.clock import stamp
 from px0.errors import InvalidError, check_range
-from px0.files import make_folder
 from px0.ops import saving
 from px0.ops.access import Access
 from px0.ops.saving import Saved
@@ -89,8 +85,7 @@ def remove(access: Access, workflow_id: str) -> Removed:
     with saving.in_turn(store), saving.recorded(store, "Remove", workflow_id) as made:
         # The override goes last: without it, a paused workflow could fire.
         names = sorted(folder.names_of(store.workflows, workflow_id), key=folder.is_override)
-        prefix = f"{stamp(time.time())}-"
-        kept_in = Path(tempfile.mkdtemp(prefix=prefix, dir=make_folder(store.state / "removed")))
+        kept_in = saving.new_folder_for_removed(store)
         for name in names:
             shutil.move(store.workflows / name, kept_in / name)
         with db.transaction():

@@ -9,6 +9,7 @@ import msgspec
 
 from px0.clock import iso
 from px0.errors import ConflictError, InvalidError, UsageError
+from px0.files import write_private
 from px0.masking import Masker
 from px0.ops import authoring, saving
 from px0.ops.access import Access
@@ -16,6 +17,7 @@ from px0.ops.inspection import masker_of
 from px0.ops.saving import Saved
 from px0.ops.unmasking import MaskError, unmask, unmask_value
 from px0.ops.validation import validate_sources
+from px0.phrasing import some_of
 from px0.problems import Problem
 from px0.state import cursors
 from px0.triggers.timetable import Cursor
@@ -124,7 +126,7 @@ def change_keys(
         if value is not None:
             shape_at(Workflow, key)
 
-    def change(layers: Layers) -> None:
+    def change(layers: Layers) -> list[str]:
         masker = masker_of(access, workflow_id)
         wanted = {key: unmask_value(value, layers.value(key), masker, key) for key, value in changes.items()}
         for key, value in changes.items():
@@ -145,7 +147,9 @@ def change_keys(
         if local:
             layers.change_locally(wanted)
         else:
-            layers.change(wanted, [key for key, value in wanted.items() if saving.is_private(key, value)])
+            new = {key: value for key, value in wanted.items() if value != layers.own.value(key)}
+            layers.change(wanted, [key for key, value in new.items() if saving.is_private(key, value)])
+        return sorted(layers.local.lost_keys - changes.keys())
 
     return _edit(access, workflow_id, expected_version, change)
 
@@ -158,8 +162,12 @@ def _take_text(layer: Layer, text: str, masker: Masker | None) -> None:
 
 
 def _edit(
-    access: Access, workflow_id: str, expected_version: str | None, change: Callable[[Layers], None]
+    access: Access,
+    workflow_id: str,
+    expected_version: str | None,
+    change: Callable[[Layers], list[str] | None],
 ) -> Saved:
+    """`change` may return keys that left the override without being named, which may be a secret's only copy."""
     path = folder.path_of(access.store, workflow_id)
     with saving.in_turn(access.store), saving.recorded(access.store, "Edit", workflow_id):
         version = access.entry(workflow_id).version
@@ -169,10 +177,16 @@ def _edit(
         )
         if expected_version not in (None, version):
             raise conflict
-        change(layers)
+        lost = change(layers)
         _, warnings = saving.checked(access, workflow_id, layers)
         if access.entry(workflow_id).version != version:
             raise conflict
+        if lost:
+            copy = saving.new_folder_for_removed(access.store) / layers.local.path.name
+            write_private(copy, layers.local.saved or b"")
+            warnings.append(
+                f"{layers.local.label} no longer has {some_of(lost)}; the old file is kept as {copy}"
+            )
         layers.save()
         if saving.is_followed(access, workflow_id):
             saving.follow(access, workflow_id)

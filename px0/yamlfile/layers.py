@@ -14,6 +14,13 @@ from px0.yamlfile.sources import MAX_BYTES, Sources, decode, local_of, read_sour
 from px0.yamlfile.spelling import Verbatim
 
 
+def leaves(data: Any, key: str = "") -> set[str]:
+    """The dotted key of each value that is no map."""
+    if not isinstance(data, dict):
+        return {key}
+    return {leaf for name, item in data.items() for leaf in leaves(item, f"{key}.{name}" if key else name)}
+
+
 class Layer:
     """One file, which need not exist. Changes are kept here until `save`."""
 
@@ -29,6 +36,11 @@ class Layer:
     @property
     def is_changed(self) -> bool:
         return self.source != (self.saved or b"")
+
+    @property
+    def lost_keys(self) -> set[str]:
+        """Those that it had when it was read, and has no longer."""
+        return leaves(data_of(self.saved or b"", self.label)) - leaves(data_of(self.source, self.label))
 
     @property
     def is_whole(self) -> bool:
@@ -94,6 +106,8 @@ class Layers:
         for key, value in changes.items():
             if value is None:
                 local[key] = None
+            elif key not in private and self._merges_with_override(key, value):
+                continue
             elif (found := self.local.find(key)) or key in private:
                 hidden = self.own.value(found[0]) if found and found[0] != key else None
                 if found and isinstance(hidden, dict) and hidden.keys() - {key.removeprefix(f"{found[0]}.")}:
@@ -104,6 +118,17 @@ class Layers:
                 local[key] = own.pop(key)
         self.own.change(own)
         self.local.change(local)
+
+    def _merges_with_override(self, key: str, value: Any) -> bool:
+        """A map goes in the shared file, as in the override it would take the place of the secrets there."""
+        value = data_of(f"value: {value}".encode(), "")["value"] if isinstance(value, Verbatim) else value
+        if not (isinstance(value, dict) and isinstance(overridden := self.local.value(key), dict)):
+            return False
+        if both := sorted(leaves(value, key) & leaves(overridden, key)):
+            raise InvalidError(
+                f"{self.local.label} sets {both[0]}; leave it out of the map, and set it by itself"
+            )
+        return True
 
     def change_locally(self, changes: Mapping[str, Any]) -> None:
         """Leave the shared file alone: a key of its own is removed by a null in the override."""

@@ -69,6 +69,31 @@ def test_a_secret_goes_to_the_override_or_else_is_warned_of_once(home):
     assert not change(home, {"timeout": "5m"}).warnings
 
 
+def test_a_new_map_leaves_the_secrets_of_the_override_alone(home):
+    home.workflow("a", "run: x\nenv: {MODE: a}\n")
+    home.workflow("a.local", "env: {TOKEN: abcdefgh123}\n")
+    assert change(home, {"env": {"B": "b"}}).changed == ["workflows/a.yaml"]
+    home.px0("workflows", "edit", "a", "--set", "env={C: c}")
+    with pytest.raises(InvalidError, match=r"sets env\.TOKEN"):
+        change(home, {"env": {"TOKEN": "********"}})
+    assert home.read("workflows/a.yaml") + home.read("workflows/a.local.yaml") == (
+        "run: x\nenv: {C: c}\nenv: {TOKEN: abcdefgh123}\n"
+    )
+
+
+def test_a_secret_that_goes_with_the_old_action_is_set_aside(home):
+    home.workflow("a", "webhook: {url: 'https://example.org'}\n")
+    home.workflow("a.local", "webhook: {headers: {Authorization: abcdefgh123}}\n")
+    assert "webhook.headers.Authorization" in change(home, {"run": "x"}).warnings[0]
+    (copy,) = home.store.state.glob("removed/*/a.local.yaml")
+    assert "abcdefgh123" in copy.read_text()
+
+
+def test_a_mask_that_comes_back_unchanged_changes_nothing(home):
+    home.workflow("a", "run: x\nenv: {TOKEN: abcdefgh123}\n")
+    assert change(home, {"env.TOKEN": "********"}).changed == []
+
+
 def test_an_invalid_change_is_not_saved(home):
     home.workflow("a", "run: x\n")
     with pytest.raises(ProblemsError):
