@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from px0.masking import MASK, Masker, secret_values
-from px0.workflow.secrets import source_secrets, url_secrets
+from px0.workflow.model import Webhook, Workflow
+from px0.workflow.secrets import source_secrets, url_secrets, variable_secrets
 
 
 @given(st.lists(st.integers(0, 60), max_size=8))
@@ -68,3 +69,16 @@ def test_a_dry_run_hides_the_key_in_an_agents_command(home):
     home.write("agents/mine.yaml", "command: [env, MY_API_KEY=0123456789, cat]")
     home.workflow("a", "prompt: Hi\nagent: mine")
     assert f"MY_API_KEY={MASK}" in home.px0("workflows", "run", "a", "--dry-run").stdout
+
+
+def test_a_problem_that_quotes_a_secret_is_masked_in_status_and_the_log(home):
+    home.workflow("a", "env: {API_TOKEN: s0123456789}\ntimeout: s0123456789\nrun: x")
+    home.tick()
+    assert f'"{MASK}" is not a duration' in home.log()
+    assert "s0123456789" not in home.px0("status").stdout
+
+
+def test_only_the_very_variable_that_fills_a_secret_header_is_one():
+    headers = {"Authorization": "{{ env.get('USER_PIN') }}"}
+    workflow = Workflow(webhook=Webhook(url="https://example.org", headers=headers))
+    assert variable_secrets(workflow, {"USER": "somebody", "USER_PIN": "12345678"}) == ["12345678"]

@@ -132,6 +132,8 @@ def _failing(access: Access) -> Iterator[Notice]:
         run = runs.get(access.db, run_id)
         streak = f" ({failures} failures in a row)" if failures > 1 else ""
         message = f"its last run {run.detail if run else 'failed'}{streak}"
+        if (last := runs.latest(access.db, workflow)) and last.reason == Reason.COOLING_DOWN:
+            message += ", so it is cooling down: it fires at most hourly"
         if enabled:
             yield Notice(Topic.FAILING, workflow, message, f"px0 runs why {run_id}", run_id)
         elif pausing:

@@ -55,7 +55,8 @@ def _entry(entry: Any, base: httpx.URL) -> dict[str, Any]:
     title = entry.get("title", "")
     return {
         # Not the link alone: status pages and changelogs give every entry the same one.
-        "id": entry.get("id") or f"{link} {title or entry.get('summary', '')}".strip(),
+        "id": entry.get("id")
+        or f"{link} {(link and entry.get('published')) or title or entry.get('summary', '')}".strip(),
         "title": html.unescape(title) if title and "html" in entry.title_detail.type else title,
         "link": link and urljoin(str(base.copy_with(userinfo=b"")), link),
         "summary": entry.get("summary", ""),

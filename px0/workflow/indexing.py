@@ -12,7 +12,7 @@ from px0.problems import Problem, ProblemsError, errors_among
 from px0.state.database import Database, assignments
 from px0.workflow import loading, timing
 from px0.workflow.model import Workflow
-from px0.workflow.secrets import written_secrets
+from px0.workflow.secrets import source_secrets, written_secrets
 from px0.yamlfile.kinds import listed
 from px0.yamlfile.sources import decode
 
@@ -56,7 +56,9 @@ def read(db: Database, workflow_id: str, names: list[str], host: str) -> Reading
         return Reading(workflow_id, columns | {"problems": _json([fault])})
     workflow, errors = document.value, errors_among(document.problems)
     if errors or workflow is None:
-        return Reading(workflow_id, columns | {"problems": _json(errors)})
+        mask = Masker(secret for _, source in sources for secret in source_secrets(decode(source))).text
+        shown = [msgspec.structs.replace(error, message=mask(error.message)) for error in errors]
+        return Reading(workflow_id, columns | {"problems": _json(shown)})
     after = workflow.trigger.upstream
     return Reading(
         workflow_id,

@@ -81,7 +81,7 @@ def _is_hook_name(name: str) -> bool:
 
 
 def _mentions(template: str, variable: str) -> bool:
-    return any(f"{before}{variable}" in template for before in ("env.", "env['", 'env["'))
+    return variable in re.findall(r"""env(?:\.get\(|\.|\[)["']?(\w+)""", template)
 
 
 def written_secrets(workflow: Workflow) -> list[str]:

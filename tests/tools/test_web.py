@@ -42,8 +42,11 @@ def test_a_feed_with_no_entries_yet_is_empty_and_not_broken(server):
     assert web.feed(WebArgs(url=server.url), Visit("", [], {})) == []
 
 
-def test_entries_with_no_id_and_one_link_are_told_apart(server):
-    entries = "".join(f"<item><title>Outage {day}</title><link>/status</link></item>" for day in (1, 2))
+@pytest.mark.parametrize(
+    "part", ["<title>Outage {}</title>", "<title>Outage</title><pubDate>{} Jan 2027</pubDate>"]
+)
+def test_entries_with_no_id_and_one_link_are_told_apart(server, part):
+    entries = "".join(f"<item>{part.format(day)}<link>/status</link></item>" for day in (1, 2))
     server.reply(200, rss().replace("</channel>", f"{entries}</channel>"))
     assert len({entry["id"] for entry in web.feed(WebArgs(url=server.url), Visit("", [], {}))}) == 2
 

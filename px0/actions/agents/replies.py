@@ -10,6 +10,8 @@ from px0.actions.agents.profiles import Format
 
 Event = dict[str, Any]
 
+_TELLING_KEYS = {"type", "result", "response", "error", "session_id"}
+
 
 class Reply(NamedTuple):
     answer: str | None = None
@@ -21,9 +23,9 @@ class Reply(NamedTuple):
 
 
 def read(form: Format, printed: str) -> Reply:
-    """Output with no JSON object in it is plain text, as when `agent_args` ask for that."""
+    """Output with none of an agent's JSON in it is plain text, as when `agent_args` ask for that."""
     events = [] if form is Format.TEXT else _events(printed)
-    if events:
+    if any(event.keys() & _TELLING_KEYS for event in events):
         return _READERS[form](events)
     return Reply(answer=printed if form is Format.TEXT or printed.strip() else None)
 

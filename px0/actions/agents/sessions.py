@@ -32,7 +32,7 @@ class Conversation(msgspec.Struct, frozen=True):
     def cost_of_turn(self, form: Format, reported: float) -> float:
         """Claude Code reports the cost of the whole session so far."""
         return (
-            round(reported - self.spent, 6) if form is Format.CLAUDE and reported >= self.spent else reported
+            round(reported - self.spent, 6) if form is Format.CLAUDE and reported > self.spent else reported
         )
 
 
