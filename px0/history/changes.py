@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from px0 import clock, journal
 from px0.history import snapshot
 from px0.history.scope import SETTINGS_AND_CODE
+from px0.history.snapshot import BY_HAND
 from px0.locks import try_lock
 from px0.store import Store
 
-BY_HAND = "Edited by hand"
 ID_LENGTH = 10
 _PATIENCE = 5.0
 _is_editing = ContextVar("is_editing", default=False)

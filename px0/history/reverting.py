@@ -6,9 +6,10 @@ from typing import NamedTuple
 from px0.errors import RefusedError
 from px0.files import make_folder, write_atomically
 from px0.history import ledger, scope, snapshot
-from px0.history.changes import BY_HAND, ID_LENGTH, editing
+from px0.history.changes import ID_LENGTH, editing
 from px0.history.ledger import Version
 from px0.history.repository import Change, Repository
+from px0.history.snapshot import BY_HAND, FIRST
 from px0.store import Store
 
 
@@ -22,8 +23,10 @@ class Reverted(NamedTuple):
 
 def revert(store: Store, repository: Repository, change: Change) -> Reverted:
     name = change.id[:ID_LENGTH]
-    if change.parent is None:
-        raise RefusedError(f"{name} is where the history begins, so there is nothing earlier to go back to")
+    if change.message == FIRST:
+        raise RefusedError(
+            f"{name} is where the history of its files begins, so there is nothing earlier to go back to"
+        )
     files = repository.files_of(change)
     roots = scope.everything(store)
     # Notes of a brain that has been moved since are saved and put back like any others.

@@ -24,6 +24,10 @@ def is_private(path: str) -> bool:
     return ".local." in path or ".env." in path or path.endswith(".env")
 
 
+def is_brain(root: str) -> bool:
+    return root.partition("/")[0] not in SETTINGS_AND_CODE
+
+
 def inside(store: Store, path: str) -> str | None:
     """Where a path that a user wrote really is, from the store; None if that is not within it."""
     relative = os.path.relpath(os.path.realpath(store.resolve(path)), os.path.realpath(store.home))
@@ -44,7 +48,7 @@ def everything(store: Store) -> tuple[str, ...]:
 
 
 def files_of(directory: str, *names: str) -> list[str]:
-    """Every path that these workflows can have, with those of their overrides."""
+    """Every path that these workflows or agents can have, with those of their overrides."""
     return [f"{directory}/{file}" for name in names for file in possible_names(name)]
 
 
@@ -63,9 +67,9 @@ def walk(store: Store, roots: Iterable[str]) -> Iterator[Found]:
     """The files and links at or under these paths. No link is followed."""
     for root in roots:
         if is_reached_without_links(store, root):
-            is_brain = root.partition("/")[0] not in SETTINGS_AND_CODE
-            for path, file in _descend(f"{store.home}/", root, f"{root}/ingested" if is_brain else ""):
-                if not is_brain or file is None or path.lower().endswith(_NOTE_SUFFIXES):
+            are_notes = is_brain(root)
+            for path, file in _descend(f"{store.home}/", root, f"{root}/ingested" if are_notes else ""):
+                if not are_notes or file is None or path.lower().endswith(_NOTE_SUFFIXES):
                     yield path, file
 
 

@@ -1,6 +1,7 @@
 """Recording the store's files as they are now, if that differs from the newest change."""
 
 import os
+import re
 import stat
 import time
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from px0.history.repository import Repository
 
 FILE, EXECUTABLE, LINK = 0o100644, 0o100755, 0o120000
+BY_HAND = "Edited by hand"
 FIRST = "The files as px0 first found them"
 _SETTLED_AFTER = 2.0
 """A file can change again within its timestamps' resolution, so a younger stamp is not kept."""
@@ -68,20 +70,32 @@ class _Snapshot:
             self.ledger, self.is_ledger_stale = Ledger(head, files, {}, self.ledger.env_files), True
         if head is None:
             roots, message = list(dict.fromkeys([*scope.SETTINGS_AND_CODE, *roots])), FIRST
-        edits = self._edits(roots)
+        elif message == BY_HAND and (unseen := [root for root in roots if self._is_unseen_brain(root)]):
+            # Among hand edits they would count as added, and a revert of those would delete them.
+            first, rest = self._record(unseen, FIRST), self._record(roots, message)
+            return rest._replace(change=rest.change or first.change, paths=sorted(first.paths + rest.paths))
+        return self._record(roots, message)
+
+    def _is_unseen_brain(self, root: str) -> bool:
+        return scope.is_brain(root) and not any(
+            f"{path}/".startswith(f"{root}/") for path in self.ledger.files
+        )
+
+    def _record(self, roots: Sequence[str], message: str) -> Recorded:
+        head, edits = self.ledger.head, self._edits(roots)
         changed = [FileChange(path, self.ledger.files.get(path), edits[path]) for path in sorted(edits)]
         change = self.repository.commit(changed, message) if edits or head is None else None
         if change or self.is_ledger_stale:
             merged = {path: version for path, version in (self.ledger.files | edits).items() if version}
             self.ledger.head, self.ledger.files = change or head, merged
             ledger.write(self.store, self.ledger)
-        return Recorded(change, sorted(edits), sorted(self.passed_over))
+        return Recorded(change, sorted(edits), sorted(set(self.passed_over)))
 
     def _edits(self, roots: Sequence[str]) -> dict[str, Version | None]:
         known, stale, present = self.ledger, {}, set()
         for path, file in scope.walk(self.store, roots):
             # The ledger holds names as UTF-8, which one with undecodable bytes is not.
-            if file is None or not path.isprintable():
+            if file is None or re.search("[\ud800-\udfff]", path):
                 self.passed_over.append(path)
                 continue
             present.add(path)

@@ -84,6 +84,7 @@ class Systemd(Installer):
         settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
         self.file = settings / "systemd" / "user" / f"{self.name}.service"
         self.place = str(self.file)
+        self._wanted_link = self.file.parent / "default.target.wants" / self.file.name
 
     def define(self, service: Service) -> str:
         return unit_of(service)
@@ -100,13 +101,15 @@ class Systemd(Installer):
 
     def remove(self) -> list[str]:
         self.file.unlink(missing_ok=True)
-        (self.file.parent / "default.target.wants" / self.file.name).unlink(missing_ok=True)
+        self._wanted_link.unlink(missing_ok=True)
         ask("systemctl", "--user", "daemon-reload")
         ask("systemctl", "--user", "reset-failed", self.file.name)
         return [f"Removed {self.file}."]
 
     def is_enabled(self) -> bool:
-        return not ask("systemctl", "--user", "is-enabled", self.file.name).failure
+        answer = ask("systemctl", "--user", "is-enabled", self.file.name)
+        # Under su, sudo or cron the manager is out of reach, and says nothing.
+        return not answer.failure if answer.stdout else self._wanted_link.is_symlink()
 
     def start(self) -> None:
         # By path, which links it in if the manager looks in other folders than this shell's.

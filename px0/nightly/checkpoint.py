@@ -13,4 +13,6 @@ def run(night: Night) -> Outcome:
     )
     if passed_over:
         detail += f"; left out as unreadable or over {scope.MAX_BYTES >> 20} MiB: {some_of(passed_over)}"
+    if links := [root for root in scope.SETTINGS_AND_CODE if (night.store.home / root).is_symlink()]:
+        detail += f"; not followed, as they are links: {some_of(links)}"
     return Outcome(detail)

@@ -14,7 +14,10 @@ from px0.state.runs import IS_FAILURE
 
 _PAGE = 2000
 """Rows in one read. A long read would keep the write-ahead log from being emptied."""
-_IS_SETTLED = "NOT open AND (followed OR workflow NOT IN (SELECT upstream FROM catalog WHERE upstream IS NOT NULL AND enabled))"
+_IS_SETTLED = (
+    "NOT open AND (followed OR workflow NOT IN"
+    " (SELECT upstream FROM catalog WHERE upstream IS NOT NULL AND enabled))"
+)
 """Only a tick marks a run as followed, and a store that is run by hand has none."""
 _AMONG = f"seq IN (SELECT value FROM json_each(?)) AND {_IS_SETTLED}"
 

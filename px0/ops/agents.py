@@ -11,6 +11,7 @@ from px0.actions.agents import profiles
 from px0.actions.agents.profiles import BuiltIn, Format, Profile
 from px0.errors import ConflictError, InvalidError, RefusedError, UsageError
 from px0.files import write_atomically
+from px0.history.scope import files_of
 from px0.masking import Masker, argument_secrets
 from px0.ops.access import Access
 from px0.run import environment
@@ -72,7 +73,7 @@ def add(
     )
     text = to_yaml(msgspec.to_builtins(profile))
     profiles.parse([(store.label(path), text.encode())])
-    with recording(store, f"Add the agent {name}", ["agents"]):
+    with recording(store, f"Add the agent {name}", files_of("agents", name)):
         write_atomically(path, text, overwrite=force)
     return _row(access, name, access.config.agents.default)
 
@@ -90,7 +91,7 @@ def remove(access: Access, name: str, *, force: bool = False) -> str:
         raise RefusedError(
             f"the agent {name} is named by {', '.join(users)}; change that first, or use --force"
         )
-    with recording(store, f"Remove the agent {name}", ["agents"]):
+    with recording(store, f"Remove the agent {name}", files_of("agents", name)):
         path.unlink()
     return store.label(path)
 

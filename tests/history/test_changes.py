@@ -36,6 +36,18 @@ def test_a_revert_saves_what_it_overwrites(home):
     assert home.read("workflows/a.yaml") == "run: three"
 
 
+def test_notes_that_were_there_first_are_no_part_of_a_later_hand_edit(home):
+    note = home.write("brain/会議\u3000メモ.md", "mine")
+    home.px0("workflows", "add", "manual", "--name", "a", "--run", "one")
+    home.workflow("a", "run: two")
+    checkpoint(home)
+    edit, notes, *_ = home.json("changes", "list")
+    assert [file["path"] for file in notes["files"]] == [f"brain/{note.name}"]
+    home.px0("changes", "revert", edit["id"])
+    home.px0("changes", "revert", notes["id"], expect=5)
+    assert ("one" in home.read("workflows/a.yaml"), note.exists()) == (True, True)
+
+
 def test_secrets_transcripts_and_what_links_lead_to_stay_out(home):
     home.workflow("a", "run: ls\nenv: {API_TOKEN: written-in-the-file}")
     home.workflow("a.local", "env_file: handlers/login")

@@ -39,6 +39,7 @@ def test_under_systemd_it_fires_survives_restarts_and_crashes_stays_stopped_and_
         "enabled",
     )
     until(lambda: odd.lines("counted") and odd.lines("began"))
+    assert namespace.px0("daemon", "status", env={"XDG_RUNTIME_DIR": ""})["enabled"]
     assert namespace.px0("daemon", "install", env={"PATH": odd.install_path})["pid"] == first["pid"]
 
     second = namespace.px0("daemon", "restart")["pid"]
