@@ -11,6 +11,7 @@ from px0.history.ledger import Version
 from px0.history.repository import Change, Repository
 from px0.history.snapshot import BY_HAND, FIRST
 from px0.store import Store
+from px0.workflow.removed import bring_back_override
 
 
 class Reverted(NamedTuple):
@@ -67,6 +68,7 @@ def _restore(store: Store, path: str, version: Version | None, content: bytes) -
     if version.mode == snapshot.LINK:
         place.symlink_to(os.fsdecode(content))
         return
+    bring_back_override(store, place, content)
     write_atomically(place, content)
     plain = place.stat().st_mode & 0o666
     place.chmod(plain | (plain & 0o444) >> 2 if version.mode == snapshot.EXECUTABLE else plain)

@@ -16,7 +16,6 @@ from px0.state import cursors
 from px0.state.database import Database
 from px0.store import Store
 from px0.workflow import catalog, folder, loading, pausing, timing
-from px0.yamlfile.layers import Layers
 
 AFTER = 48 * HOUR
 _COMPLETED = f"""
@@ -91,9 +90,7 @@ def bring_back(db: Database, workflow_id: str, now: float) -> bool:
     paths = [*files_of("workflows", workflow_id), *files_of(store.label(store.archive), workflow_id)]
     with recording(store, f"Unarchive {workflow_id}", paths):
         if must_pause := _could_fire_again(db, workflow_id, names):
-            layers = Layers(store, store.archive / next(filterfalse(folder.is_override, names)))
-            pausing.switch(layers, False)
-            layers.save()
+            pausing.set_enabled_at(store, store.archive / next(filterfalse(folder.is_override, names)), False)
         db.write("UPDATE cursors SET completed_at = ? WHERE workflow = ? AND completed_at", now, workflow_id)
         _move(workflow_id, store.archive, store.workflows, workflow_id)
     return must_pause

@@ -2,10 +2,11 @@
 
 import shutil
 import time
+from contextlib import suppress
 
 import msgspec
 
-from px0.errors import InvalidError, check_range
+from px0.errors import InvalidError, Px0Error, check_range
 from px0.ops import saving
 from px0.ops.access import Access
 from px0.ops.saving import Saved
@@ -13,7 +14,7 @@ from px0.run.dispatch import mark_cancelled
 from px0.state import cursors, runs, ticks
 from px0.state.memory import remember
 from px0.state.runs import Reason
-from px0.workflow import catalog, folder, pausing
+from px0.workflow import catalog, folder, pausing, removed
 from px0.yamlfile.kinds import listed
 from px0.yamlfile.layers import Layers
 
@@ -29,7 +30,7 @@ class Removed(msgspec.Struct):
     """The runs that were waiting to start."""
     warnings: list[str]
     change: str | None = None
-    """The id to give `changes revert`, which brings back the workflow's own file."""
+    """The id to give `changes revert`, which brings back its files."""
 
 
 def pause(access: Access, workflow_id: str) -> Saved:
@@ -85,9 +86,13 @@ def remove(access: Access, workflow_id: str) -> Removed:
     with saving.in_turn(store), saving.recorded(store, "Remove", workflow_id) as made:
         # The override goes last: without it, a paused workflow could fire.
         names = sorted(folder.names_of(store.workflows, workflow_id), key=folder.is_override)
-        kept_in = saving.new_folder_for_removed(store)
+        kept_in = removed.new_folder(store)
         for name in names:
             shutil.move(store.workflows / name, kept_in / name)
+        if (cursor := cursors.get(db, workflow_id)) and cursor.done:
+            # Only the state knows that it has had its one run, and is about to forget.
+            with suppress(Px0Error):
+                pausing.set_enabled_at(store, kept_in / names[0], False)
         with db.transaction():
             waiting = runs.open_runs_of(db, workflow_id)
             held = [run for run in waiting if run.is_held]
@@ -102,10 +107,6 @@ def remove(access: Access, workflow_id: str) -> Removed:
     ] + [
         f"{entry.id} follows {workflow_id}, and no longer fires after it"
         for entry in catalog.select(db, "upstream = ? AND file IS NOT NULL", workflow_id)
-    ]
-    warnings += [
-        f"the history has no {name}; if you bring {workflow_id} back, first copy that from {kept_in}"
-        for name in filter(folder.is_override, names)
     ]
     files = [f"workflows/{name}" for name in names]
     return Removed(workflow_id, files, str(kept_in), [run.id for run in held], warnings, made.change)

@@ -21,7 +21,7 @@ from px0.phrasing import some_of
 from px0.problems import Problem
 from px0.state import cursors
 from px0.triggers.timetable import Cursor
-from px0.workflow import folder, timing, writing
+from px0.workflow import folder, removed, timing, writing
 from px0.workflow.model import Action, Workflow
 from px0.yamlfile.keys import shape_at
 from px0.yamlfile.layers import Layer, Layers
@@ -182,7 +182,7 @@ def _edit(
         if access.entry(workflow_id).version != version:
             raise conflict
         if lost:
-            copy = saving.new_folder_for_removed(access.store) / layers.local.path.name
+            copy = removed.new_folder(access.store) / layers.local.path.name
             write_private(copy, layers.local.saved or b"")
             warnings.append(
                 f"{layers.local.label} no longer has {some_of(lost)}; the old file is kept as {copy}"

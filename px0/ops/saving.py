@@ -3,16 +3,13 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from px0 import doorbell
-from px0.clock import stamp
 from px0.daemon.tracking import track
 from px0.doorbell import Ring
-from px0.files import make_folder
 from px0.history.changes import Recording, recording
 from px0.history.scope import files_of
 from px0.locks import locked
@@ -60,13 +57,6 @@ def in_turn(store: Store) -> Iterator[None]:
 
 def recorded(store: Store, verb: str, workflow_id: str) -> AbstractContextManager[Recording]:
     return recording(store, f"{verb} {workflow_id}", files_of("workflows", workflow_id))
-
-
-def new_folder_for_removed(store: Store) -> Path:
-    """For files that the history leaves out, or may not have."""
-    import tempfile
-
-    return Path(tempfile.mkdtemp(prefix=f"{stamp(time.time())}-", dir=make_folder(store.state / "removed")))
 
 
 def checked(access: Access, workflow_id: str, layers: Layers) -> tuple[Workflow, list[str]]:

@@ -1,5 +1,7 @@
 """Pausing a workflow on this machine, through its `.local` file."""
 
+from pathlib import Path
+
 from px0.store import Store
 from px0.workflow.folder import path_of
 from px0.workflow.model import Workflow
@@ -15,6 +17,10 @@ def switch(layers: Layers, enabled: bool) -> None:
 
 
 def set_enabled(store: Store, workflow_id: str, enabled: bool) -> None:
-    layers = Layers(store, path_of(store, workflow_id))
+    set_enabled_at(store, path_of(store, workflow_id), enabled)
+
+
+def set_enabled_at(store: Store, path: Path, enabled: bool) -> None:
+    layers = Layers(store, path)
     switch(layers, enabled)
     layers.save()

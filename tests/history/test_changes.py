@@ -48,6 +48,19 @@ def test_notes_that_were_there_first_are_no_part_of_a_later_hand_edit(home):
     assert ("one" in home.read("workflows/a.yaml"), note.exists()) == (True, True)
 
 
+def test_undoing_rm_brings_back_the_override_and_does_not_fire_a_finished_workflow(home):
+    home.workflow("once", "trigger: {on_start: true, once: true}\nrun: echo >> ran")
+    home.workflow("paused", "trigger: {on_start: true}\nrun: echo >> ran")
+    home.workflow("paused.local", "enabled: false\nenv: {TOKEN: abcdefgh123}")
+    home.tick()
+    for name in ("once", "paused"):
+        home.px0("changes", "revert", home.json("workflows", "rm", name, "--force")["change"])
+    home.tick()
+    assert home.lines("ran") == [""]
+    assert [row["state"] for row in home.json("workflows", "list")] == ["paused", "paused"]
+    assert "abcdefgh123" in home.read("workflows/paused.local.yaml")
+
+
 def test_secrets_transcripts_and_what_links_lead_to_stay_out(home):
     home.workflow("a", "run: ls\nenv: {API_TOKEN: written-in-the-file}")
     home.workflow("a.local", "env_file: handlers/login")
