@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from px0.masking import MASK, Masker, secret_values
 from px0.workflow.model import Webhook, Workflow
-from px0.workflow.secrets import source_secrets, url_secrets, variable_secrets
+from px0.workflow.secrets import command_secrets, source_secrets, url_secrets, variable_secrets
 
 
 @given(st.lists(st.integers(0, 60), max_size=8))
@@ -82,3 +82,22 @@ def test_only_the_very_variable_that_fills_a_secret_header_is_one():
     headers = {"Authorization": "{{ env.get('USER_PIN') }}"}
     workflow = Workflow(webhook=Webhook(url="https://example.org", headers=headers))
     assert variable_secrets(workflow, {"USER": "somebody", "USER_PIN": "12345678"}) == ["12345678"]
+
+
+def test_a_secret_in_a_command_is_masked_and_the_command_is_not(home):
+    home.workflow("a", "run: PGPASSWORD=hunter2hunter2 printenv PGPASSWORD")
+    assert home.px0("workflows", "run", "a").stdout == f"{MASK}\n"
+    assert f"PGPASSWORD={MASK} printenv PGPASSWORD" in home.px0("workflows", "show", "a").stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("TOKEN='two long words' a --api-key=0123456789; b", ["two long words", "0123456789"]),
+        ("curl https://hc-ping.example/0a1b2c3d-1111", ["0a1b2c3d-1111"]),
+        ("psql postgres://me:0123456789@db/shop-2027", ["0123456789"]),
+        ('TOKEN=$(pass show x) KEY="$OTHER_NAME" curl https://example.org/shopping/v1.2.3456', []),
+    ],
+)
+def test_secrets_are_found_in_a_command(command, expected):
+    assert Masker(command_secrets(command)).secrets == expected

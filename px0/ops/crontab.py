@@ -107,8 +107,7 @@ class _Importer:
                             self.known[found[1]] = workflow_id
 
     def carry(self, job: Job) -> Line:
-        variables = [f"{name}={value}" for name, value in job.variables.items()]
-        masker = Masker(secrets.source_secrets("\n".join([*variables, job.command])))
+        masker = Masker(secrets.written_secrets(Workflow(run=job.command, env=dict(job.variables))))
         line = Line(job.line, Outcome.NEW, [], when=job.when, command=masker.text(job.command))
         try:
             conversion = jobs.convert(job)

@@ -60,10 +60,8 @@ def programs(access: Access) -> Iterator[Finding]:
         yield Finding(Health.OK, "the workflows' programs are on the PATH that runs get")
 
 
-def _commands(access: Access, workflow: Workflow) -> Iterator[str | list[str] | None]:
-    yield from (workflow.run, workflow.when.check, workflow.on_success.run, workflow.on_failure.run)
-    yield workflow.trigger.watch.command if workflow.trigger.watch else None
-    yield from (check.run for check in workflow.heartbeat or ())
+def _commands(access: Access, workflow: Workflow) -> Iterator[str | list[str]]:
+    yield from workflow.commands
     # A handler or an agent that does not exist is for validation to name.
     with suppress(Px0Error):
         if workflow.handler:
@@ -74,7 +72,7 @@ def _commands(access: Access, workflow: Workflow) -> Iterator[str | list[str] | 
 
 def _missing(access: Access, workflow: Workflow, env: dict[str, str]) -> Iterator[str]:
     optional = listed(workflow.when.requires.commands) if workflow.when.requires else []
-    for command in filter(None, _commands(access, workflow)):
+    for command in _commands(access, workflow):
         for name in programs_of(command):
             if file := find_command(access.store, workflow, name, env):
                 interpreter = _interpreter_of(file)

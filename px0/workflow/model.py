@@ -276,5 +276,19 @@ class Workflow(Section):
         return bool(self.run or self.handler)
 
     @property
+    def commands(self) -> list[str | list[str]]:
+        """All that are written in it."""
+        watch, checks = self.trigger.watch, (check.run for check in self.heartbeat or ())
+        found = (
+            self.run,
+            self.when.check,
+            self.on_success.run,
+            self.on_failure.run,
+            watch and watch.command,
+            *checks,
+        )
+        return [command for command in found if isinstance(command, str | list)]
+
+    @property
     def is_triggered(self) -> bool:
         return self.trigger.has_clock or self.trigger.has_events

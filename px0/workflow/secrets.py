@@ -11,6 +11,7 @@ from px0.masking import Masker, secret_values
 from px0.store import Store
 from px0.workflow.model import Workflow
 from px0.workflow.templates import is_template
+from px0.yamlfile.kinds import listed
 
 _URL = re.compile(r"([\w+.-]+)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?")
 
@@ -84,12 +85,33 @@ def _mentions(template: str, variable: str) -> bool:
     return variable in re.findall(r"""env(?:\.get\(|\.|\[)["']?(\w+)""", template)
 
 
+def command_secrets(command: str) -> list[str]:
+    """The x of `TOKEN=x` and `--token=x`, and those in its URLs; not what the shell fills in."""
+    found = []
+    for name, *forms in re.findall(
+        r"""(?<![\w-])([\w-]{1,80})=(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"';&|]*))""", command
+    ):
+        found += secret_values({name: "".join(forms)})
+    for url in re.findall(r"""(?<![\w+.-])[\w+.-]{1,30}://[^\s"']+""", command):
+        found += url_secrets(url) if re.search(r"hook|\bping\b", url) else _password_in(url)
+    return [secret for secret in found if not re.search(r"^`|\$[\w({]", secret)]
+
+
+def _password_in(url: str) -> list[str]:
+    found = _URL.match(url)
+    return [found[2].partition(":")[2]] if found and found[2] else []
+
+
 def written_secrets(workflow: Workflow) -> list[str]:
     """Those that stand in the workflow's own files."""
     found = variable_secrets(workflow, workflow.env) + url_secrets(workflow.ping or "")
-    for value in workflow.env.values():
-        if (url := _URL.match(value)) and url[2]:
-            found.append(url[2].partition(":")[2])
+    found += [password for value in workflow.env.values() for password in _password_in(value)]
+    found += [
+        secret
+        for command in workflow.commands
+        for part in listed(command)
+        for secret in command_secrets(part)
+    ]
     for webhook in filter(None, (workflow.webhook, workflow.on_success.webhook)):
         found += url_secrets(webhook.url) + secret_values(webhook.headers)
     if workflow.trigger.watch:
@@ -106,8 +128,8 @@ def source_secrets(source: str) -> list[str]:
     """By the look of a file's text alone, for one that is broken, or an old version."""
     text = source.replace("\r", "")
     value = r"""(?:"([^"\n]*)"|'([^'\n]*)'|[|>][+-]?\n *(.*)|([^\s"'](?:(?! #|, +[\w-]+:|\}).)*))"""
-    found = []
-    for name, *forms in re.findall(rf"""(?<![\w-])([\w-]{{1,80}})["']?(?=(?:: +|=){value})""", text):
+    found = command_secrets(text)
+    for name, *forms in re.findall(rf"""(?<![\w-])([\w-]{{1,80}})["']?(?=: +{value})""", text):
         if name != "key":
             found += secret_values({name: "".join(forms).strip()})
     of_requests = {"url", "ping", "index_url", *re.findall(r"""url: +["']?\{\{ *env\.(\w+)""", text)}
