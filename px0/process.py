@@ -164,6 +164,8 @@ def _why_not_started(error: OSError, program: str, cwd: str | os.PathLike[str] |
         return f"cannot work in {cwd}: {error.strerror}"
     if isinstance(error, FileNotFoundError) and "/" not in program:
         return f'cannot start "{program}": it is not on the PATH'
+    if isinstance(error, FileNotFoundError) and os.path.exists(os.path.join(cwd or "", program)):
+        return f'cannot start "{program}": its #! line names no program; it may have Windows line ends'
     return f'cannot start "{program}": {error.strerror}'
 
 

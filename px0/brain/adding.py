@@ -74,7 +74,8 @@ def _add_url(store: Store, brain: Path, url: str, kind: Kind, title: str | None)
         return _result(AddStatus.UNCHANGED, source, brain, notes[0])
     answer = fetching.fetch(Reader.VIDEO if kind is Kind.VIDEO else Reader.PAGE, source)
     if isinstance(answer, Document):
-        return _keep(brain, answer, source, title)
+        # A page's own text must not pass for the transcript of the video on it.
+        return _keep(brain, answer, source, title, "#text" if kind is Kind.PAGE else "")
     return _add_url(store, brain, url, answer.kind if isinstance(answer, Other) else Kind.PLAYLIST, title)
 
 
@@ -91,12 +92,16 @@ def _add_file(brain: Path, path: Path, title: str | None) -> Added:
         raise Px0Error("it is empty" if text is not None else "it is not a PDF, a page or UTF-8 text")
     if path.is_relative_to(brain) and str(path.relative_to(brain)) in vault.survey(brain).notes:
         return _result(AddStatus.UNCHANGED, str(path), brain, path)
+    try:
+        content.decode()
+    except UnicodeError:
+        raise Px0Error("it is not UTF-8 text, and a copy would lose letters; save it as UTF-8") from None
     return _keep(brain, Document(passages.title_of(text) or path.stem, text), str(path), title)
 
 
-def _keep(brain: Path, document: Document, source: str, title: str | None) -> Added:
+def _keep(brain: Path, document: Document, source: str, title: str | None, part: str = "") -> Added:
     """A source that has changed gets a second note: the user may have written in the first."""
-    document.title, key = title or document.title, addresses.key_of(source)
+    document.title, key = title or document.title, addresses.key_of(source + part)
     for note in library.by_key(brain).get(key, ()):
         if library.holds(note, document):
             return _result(AddStatus.UNCHANGED, source, brain, note)

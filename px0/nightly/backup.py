@@ -12,6 +12,7 @@ from px0.files import write_private
 from px0.locks import locked
 from px0.nightly.step import Night, Outcome
 from px0.phrasing import counted
+from px0.workflow import settings
 
 
 def run(night: Night) -> Outcome:
@@ -23,7 +24,7 @@ def run(night: Night) -> Outcome:
         draft.replace(backup)
     finally:
         recovery.remove_database(draft)
-    surplus = recovery.backups(store, night.now)[night.config.backups.keep :]
+    surplus = recovery.backups(store, night.now)[settings.in_force(night.db)[0].backups.keep :]
     for old in surplus:
         recovery.remove_database(old)
     removed = f"; removed {counted(len(surplus), 'older backup')}" if surplus else ""

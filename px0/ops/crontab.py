@@ -29,8 +29,8 @@ from px0.workflow.writing import to_yaml, with_modeline
 from px0.yamlfile.editing import with_keys
 from px0.yamlfile.sources import decode, local_of, read_source
 
-_HEADER = "# Imported from cron as job {}. This line keeps another import from adding it again.\n"
-_FINGERPRINT = re.compile(r"# Imported from cron as job ([0-9a-f]{12})")
+_HEADER = jobs.IMPORTED + " {}. This line keeps another import from adding it again.\n"
+_FINGERPRINT = re.compile(jobs.IMPORTED + r" ([0-9a-f]{12})")
 
 
 class Outcome(StrEnum):

@@ -11,8 +11,9 @@ from px0.failures import explain
 from px0.ops import doctor_files, doctor_programs, doctor_service
 from px0.ops.access import Access
 from px0.ops.findings import Finding, Health
+from px0.ops.validation import validate
 from px0.phrasing import some_of
-from px0.workflow import catalog
+from px0.problems import Severity
 
 
 class Check(msgspec.Struct):
@@ -30,12 +31,15 @@ class Diagnosis(msgspec.Struct):
 
 
 def _workflows(access: Access) -> Iterator[Finding]:
-    access.refresh()
-    invalid = [entry.id for entry in catalog.select(access.db, f"{catalog.INVALID} AND file IS NOT NULL")]
-    if broken := ["config.yaml"] * bool(access.config_problems) + invalid:
-        yield Finding(Health.FAILED, f"not valid: {some_of(broken)}", "px0 workflows validate")
-    else:
-        yield Finding(Health.OK, "every file loads")
+    problems = validate(access)
+    for severity, health, verdict in (
+        (Severity.ERROR, Health.FAILED, "not valid"),
+        (Severity.WARNING, Health.WARNING, "may not work as meant"),
+    ):
+        if files := sorted({problem.file for problem in problems if problem.severity is severity}):
+            yield Finding(health, f"{verdict}: {some_of(files)}", "px0 workflows validate")
+    if not problems:
+        yield Finding(Health.OK, "every file is valid")
 
 
 def _alerts(access: Access) -> Iterator[Finding]:

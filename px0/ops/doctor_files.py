@@ -17,6 +17,7 @@ from px0.ops.findings import Finding, Health
 from px0.store import Store
 
 _CODE_FOLDERS = ("workflows", "handlers", "agents", "tools")
+_FOR_SECRETS = "is for secrets, and is open to other users"
 _SECRET_FILES = ("*.local.*", ".env*", "*.env")
 
 
@@ -51,9 +52,27 @@ def _recover(access: Access) -> None:
 
 
 def permissions(access: Access) -> Iterator[Finding]:
-    yield from list(_exposures(access.store)) or [
+    yield from [*_exposures(access.store), *_exposed_env_files(access)] or [
         Finding(Health.OK, "other users can change nothing, and read no secret")
     ]
+
+
+def _exposed_env_files(access: Access) -> Iterator[Finding]:
+    """Those that `_exposures` does not know by their names."""
+    store, names = access.store, []
+    with suppress(sqlite3.Error):  # The check of the state reports that.
+        access.refresh()
+        names = access.db.rows(
+            "SELECT DISTINCT json_extract(spec, '$.env_file') FROM catalog WHERE file IS NOT NULL"
+        )
+    for path in sorted({store.resolve(name) for (name,) in names if name} - _secret_files(store)):
+        if path.is_file() and (_mode(store.home) & 0o077 or not path.is_relative_to(store.home)):
+            yield from _exposure(path, 0o077, "go=", _FOR_SECRETS)
+
+
+def _secret_files(store: Store) -> set[Path]:
+    folders = [store.home, *(store.home / name for name in _CODE_FOLDERS)]
+    return {file for folder in folders for pattern in _SECRET_FILES for file in folder.glob(pattern)}
 
 
 def _exposures(store: Store) -> Iterator[Finding]:
@@ -72,11 +91,9 @@ def _exposures(store: Store) -> Iterator[Finding]:
         yield from _exposure(
             path, stat.S_IWOTH, "o-w", "decides what runs as you, and any user can change it"
         )
-    for path in sorted(
-        {file for folder in folders for pattern in _SECRET_FILES for file in folder.glob(pattern)}
-    ):
+    for path in sorted(_secret_files(store)):
         if path.is_file():
-            yield from _exposure(path, 0o077, "go=", "is for secrets, and is open to other users")
+            yield from _exposure(path, 0o077, "go=", _FOR_SECRETS)
 
 
 def _mode(path: Path) -> int:

@@ -14,9 +14,11 @@ from px0.errors import UnavailableError
 from px0.files import make_folder
 from px0.installers import backends, caveats, control, systemd
 from px0.installers.cron import Cron
+from px0.installers.cronimport.jobs import IMPORTED
 from px0.installers.service import Backend, Installer, Service
 from px0.locks import locked
 from px0.ops.access import Access
+from px0.phrasing import some_of
 from px0.state import installation, runs, ticks
 from px0.state.runs import Reason, Status
 from px0.workflow import catalog
@@ -131,6 +133,12 @@ def uninstall(access: Access, *, edit_crontab: bool = False) -> Uninstalled:
         _owe_nothing(access)
         installation.erase(store)
         report.done.append(f"Nothing fires, and nothing is owed, until px0 is back. {store.home} is kept.")
+        access.refresh()
+        if taken := catalog.select(access.db, "enabled AND file IS NOT NULL AND instr(source, ?)", IMPORTED):
+            report.notes.append(
+                f"These came from cron, and now run nowhere: {some_of([entry.id for entry in taken])}. To give "
+                'them back, take "# px0 runs this as NAME:" off their lines with `crontab -e`.'
+            )
     return report
 
 

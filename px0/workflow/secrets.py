@@ -86,7 +86,7 @@ def _mentions(template: str, variable: str) -> bool:
 
 
 def command_secrets(command: str) -> list[str]:
-    """The x of `TOKEN=x` and `--token=x`, and those in its URLs; not what the shell fills in."""
+    """The x of `TOKEN=x` and `--token=x`, and those in its URLs; not paths, nor what the shell fills in."""
     found = []
     for name, *forms in re.findall(
         r"""(?<![\w-])([\w-]{1,80})=(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"';&|]*))""", command
@@ -94,7 +94,7 @@ def command_secrets(command: str) -> list[str]:
         found += secret_values({name: "".join(forms)})
     for url in re.findall(r"""(?<![\w+.-])[\w+.-]{1,30}://[^\s"']+""", command):
         found += url_secrets(url) if re.search(r"hook|\bping\b", url) else _password_in(url)
-    return [secret for secret in found if not re.search(r"^`|\$[\w({]", secret)]
+    return [secret for secret in found if not re.search(r"^(`|[~.]?/)|\$[\w({]", secret)]
 
 
 def _password_in(url: str) -> list[str]:

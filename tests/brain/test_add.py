@@ -65,6 +65,17 @@ def test_a_video_is_fetched_now_and_only_once(brain, site):
     assert site.hits["/talk.vtt"] == 1
 
 
+def test_a_page_that_was_kept_does_not_pass_for_its_video(brain, site):
+    article = "".join(f"<p>Paragraph {number} says much about the talk below.</p>" for number in range(60))
+    site.video("talk", "spoken words")
+    url = site.put("/talk", f"<html><title>Talk</title><body>{article}{site.player('talk')}</body></html>")
+    assert [brain.add(url).status, brain.add(url, "video").status, brain.add(url).status] == [
+        "added",
+        "added",
+        "unchanged",
+    ]
+
+
 def test_no_file_is_ever_overwritten(brain, home):
     mine = home.write("brain/ingested/plan.md", "mine")
     (mine.parent / "plan-2.md").symlink_to(home.root / "elsewhere")
@@ -100,6 +111,7 @@ def test_file_names_are_safe(title, name):
 
 
 def test_what_cannot_be_added_is_refused_with_the_reason(brain, home, site):
+    (home.root / "latin").write_bytes(b"caf\xe9")
     (home.root / "binary").write_bytes(b"\0\1")
     (home.root / "bad.pdf").write_bytes(b"%PDF-1.4 rubbish")
     for source, error, reason in (
@@ -108,6 +120,7 @@ def test_what_cannot_be_added_is_refused_with_the_reason(brain, home, site):
         (home.root / "none", NotFoundError, "no file"),
         (home.root, UsageError, "is a folder"),
         (home.root / "binary", Px0Error, "UTF-8 text"),
+        (home.root / "latin", Px0Error, "lose letters"),
         (home.root / "bad.pdf", Px0Error, "not a readable PDF"),
         (f"{site.url}/none", Px0Error, "answered 404"),
         (site.put("/scan", pdf(""), "application/pdf"), Px0Error, "no text"),

@@ -100,11 +100,18 @@ def test_missing_programs_are_named_wherever_a_workflow_has_them(home, installed
 
 @pytest.mark.parametrize(
     ("name", "mode", "words"),
-    [(".state", 0o755, "records"), ("workflows", 0o777, "any user can change"), (".env", 0o644, "secrets")],
+    [
+        (".state", 0o755, "records"),
+        ("workflows", 0o777, "any user can change"),
+        (".env", 0o644, "secrets"),
+        ("login", 0o644, "secrets"),
+    ],
 )
 def test_loose_permissions_are_tightened(home, name, mode, words):
     home.path.chmod(0o755)
     home.write(".env", "A=1", 0o600)
+    home.write("login", "A=1", 0o600)
+    home.workflow("a", "run: x\nenv_file: login")
     (home.path / name).chmod(mode)
     assert _is_mended(home, "permissions", words)
 
@@ -129,3 +136,16 @@ def test_broken_files_and_alerts_that_reach_nobody_are_faults(home, installed):
         ("workflows", "failed"),
         ("alerts", "failed"),
     ]
+
+
+def test_what_validation_warns_of_is_a_warning(home):
+    home.workflow("a", "run: 'true'\nenv_file: missing")
+    assert [(fault.status, "a.yaml" in fault.message) for fault in _faults(home, "workflows")] == [
+        ("warning", True)
+    ]
+
+
+def test_uninstalling_names_the_jobs_that_cron_no_longer_has(home, installed):
+    home.workflow("backup", "# Imported from cron as job 0123456789ab.\nrun: x")
+    with home.access() as access:
+        assert "run nowhere: backup" in install.uninstall(access).notes[-1]

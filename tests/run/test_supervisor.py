@@ -126,6 +126,12 @@ def test_a_missing_env_file_command_or_folder_fails_with_its_name(home):
     assert not (home.path / "ran").exists()
 
 
+def test_a_script_with_windows_line_ends_is_told_so(home):
+    home.write("handlers/h", "#!/bin/sh\r\ntrue\r\n", 0o755)
+    home.workflow("a", "handler: h")
+    assert "Windows line ends" in home.json("workflows", "run", "a", expect=1)["detail"]
+
+
 def test_px0s_files_are_private_and_the_jobs_own_follow_the_umask(home):
     home.workflow("a", "run: echo x; touch own")
     home.spawn("workflows", "run", "a", "--quiet", umask=0o022).wait()

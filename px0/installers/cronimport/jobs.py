@@ -14,6 +14,8 @@ from px0.workflow.model import Catchup, Overlap, Workflow
 from px0.workflow.secrets import written_secrets
 
 TAG = "crontab"
+IMPORTED = "# Imported from cron as job"
+"""The start of a comment in each workflow, before the job's fingerprint."""
 _FOR_CRON_ITSELF = (
     "CRON_TZ",
     "RANDOM_DELAY",
