@@ -84,6 +84,6 @@ def test_rm_cancels_held_fires_and_revert_brings_the_file_back(home):
         holder.wait()
     assert removed.cancelled == [held.id] == [run.id for run in home.runs("a", "cancelled")]
     assert (Path(removed.kept_in) / "a.local.yaml").exists()
-    assert "a.local.yaml" in removed.warnings[0]
     home.px0("changes", "revert", removed.change)
     assert home.read("workflows/a.yaml") == text
+    assert home.read("workflows/a.local.yaml") == "timeout: 5m\n"
