@@ -55,7 +55,7 @@ class Child:
             )
         except OSError as error:
             raise Px0Error(_why_not_started(error, argv[0], cwd)) from None
-        self.pid = self._popen.pid
+        self.pid, self._started = self._popen.pid, time.monotonic()
         self._unsent = memoryview(stdin or b"")
 
     @property
@@ -77,7 +77,7 @@ class Child:
         assert self._popen.stderr
         both = Outlet(self._popen.stdout, on_stdout), Outlet(self._popen.stderr, on_stderr)
         outlets = {outlet.pipe.fileno(): outlet for outlet in both}
-        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        deadline = self._started + (float("inf") if timeout is None else timeout)
         try:
             ending = self._pump(self._popen, outlets, deadline, stop, on_quiet)
             if ending is not Ending.EXITED:

@@ -73,6 +73,7 @@ class Supervisor:
         In a fresh fork, each costs page faults and a compiled statement, which is half of a start's delay.
         """
         self._take()
+        self._is_stopped()
         recall(self.db, self.workflow)
         items.as_json(self.db, self.workflow, self.run_id)
         json.loads(json.dumps([clock.read(), clock.iso(0), Masker(self.inherited_secrets).secrets]))
@@ -100,8 +101,6 @@ class Supervisor:
         except OSError as error:
             result = Result(Status.FAILED, f"could not run: {error}")
         self._leave_starting_line()
-        # Recording an end takes the write lock and a core from those of the batch that have yet to start.
-        select.select([self.others_started], [], [], 0.5)
         is_owed = self._insist(lambda: self._record_in_current_state(plan, result))
         courier = is_owed and chores.start(
             self.store, chores.single_use("courier"), "px0.actions.courier", self.run_id
@@ -117,12 +116,14 @@ class Supervisor:
     def _take(self) -> str | None:
         """The conditional write that makes a second launch harmless. Returns the plan, as JSON."""
         with self.db.transaction():
-            text: str | None = self.db.value(
+            # Not RETURNING, whose temporary tables cost a quarter of a megabyte of fresh pages.
+            plan: str | None = self.db.value("SELECT plan FROM runs WHERE id = ?", self.run_id)
+            is_taken = self.db.write(
                 "UPDATE runs SET status = 'running', started_at = ?, attempts = 1"
-                " WHERE id = ? AND status = 'pending' AND plan IS NOT NULL RETURNING plan",
+                " WHERE id = ? AND status = 'pending' AND plan IS NOT NULL",
                 *(time.time(), self.run_id),
             )
-        return text
+        return plan if is_taken else None
 
     def _run(self, plan: Plan) -> Result:
         memory = recall(self.db, plan["workflow"])
@@ -198,6 +199,8 @@ class Supervisor:
     def _note_job(self, child: Child) -> None:
         liveness.sign(self.lock, child.pid, child.mark)
         self._leave_starting_line()
+        # Following a job and recording its end take a core from those of the batch that have yet to start.
+        select.select([self.others_started, self.stop], [], [], 0.5)
 
     def _leave_starting_line(self) -> None:
         while self.not_started:

@@ -34,7 +34,7 @@ class Status(StrEnum):
 
 FAILURES = (Status.FAILED, Status.TIMEOUT, Status.INTERRUPTED)
 UNFINISHED = (Status.PENDING, Status.RUNNING)
-IS_FAILURE = "status IN ('failed', 'timeout', 'interrupted')"
+IS_FAILURE = "(status = 'failed' OR status = 'timeout' OR status = 'interrupted')"
 """Word for word the condition of the index runs_failed."""
 
 

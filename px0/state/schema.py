@@ -113,7 +113,8 @@ MIGRATIONS = (
     CREATE INDEX runs_open ON runs (reason) WHERE open;
     CREATE INDEX runs_open_by_workflow ON runs (workflow, status) WHERE open;
     CREATE INDEX runs_unfollowed ON runs (seq) WHERE NOT followed;
-    CREATE INDEX runs_failed ON runs (seq) WHERE status IN ('failed', 'timeout', 'interrupted');
+    -- For an IN of three, each write of a run would build a temporary table.
+    CREATE INDEX runs_failed ON runs (seq) WHERE (status = 'failed' OR status = 'timeout' OR status = 'interrupted');
 
     -- Alerts, hooks and pings that are owed.
     CREATE TABLE deliveries (
