@@ -10,7 +10,7 @@ from msgspec import inspect as types
 
 from px0.phrasing import nearest
 from px0.problems import Problem
-from px0.yamlfile.tree import Node
+from px0.yamlfile.tree import NO_BREAK_SPACE, Node
 
 Model = TypeVar("Model")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -153,6 +153,8 @@ def _mismatch(node: Node, shape: types.Type) -> str:
     if isinstance(node.value, str):
         # Text where a map or list belongs is not quoted back: it may be `TOKEN=...`.
         match bare(choices(shape)[0]):
+            case types.ListType() | types.StructType() | types.DictType() if "\u00a0" in node.value:
+                return NO_BREAK_SPACE
             case types.ListType():
                 return "wants a list, not text; put it in brackets: [a, b]"
             case types.StructType() | types.DictType():
@@ -165,7 +167,7 @@ def _mismatch(node: Node, shape: types.Type) -> str:
 
 def _unknown(name: str, shape: types.StructType) -> str:
     if "\u00a0" in name:
-        return "has a no-break space; retype it as a plain space"
+        return NO_BREAK_SPACE
     if ":" in name:
         return "needs a space after the colon"
     for field in shape.fields:

@@ -14,6 +14,7 @@ from px0.yamlfile.sources import MAX_BYTES, decode
 
 MAX_DEPTH = 32
 MAX_NODES = 10_000
+NO_BREAK_SPACE = "has a no-break space, as text from a web page does; retype it as a plain space"
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH}"
 _QUOTE_IT = "put the value in quotes"
 
@@ -159,7 +160,7 @@ class _Builder:
 
 _SYNTAX_HINTS = (
     (r"^ *\t", "is indented with a tab; YAML needs spaces"),
-    (r"^[\s\w.:-]*\u00a0", "has a no-break space, as text from a web page does; retype it as a plain space"),
+    (r"^[\s\w.:-]*\u00a0", NO_BREAK_SPACE),
     ("^```", "is a Markdown code fence; remove this line and its twin"),
     (r"^(<{7}|={7}|>{7})", "holds a merge conflict; resolve it"),
     ("(:|-|\\[|,) +[“”‘’„]", "has typographic quotes; use straight ones (\" or ')"),

@@ -86,6 +86,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(saved):
         ("", "has no action"),
         ("```yaml\nrun: x\n```", "Markdown code fence"),
         ("description:\u00a0x\nrun: x", "no-break space"),
+        ("run: x\ntrigger:\n  every:\u00a05m", "no-break space"),
         ("- run: x", "wants a map"),
         ("run: x\nprompt: y", "second action"),
         ("run: x\nagent: claude", "applies only to a prompt"),
