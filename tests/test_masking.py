@@ -90,12 +90,29 @@ def test_a_secret_in_a_command_is_masked_and_the_command_is_not(home):
     assert f"PGPASSWORD={MASK} printenv PGPASSWORD" in home.px0("workflows", "show", "a").stdout
 
 
+def test_a_secret_in_an_argument_list_is_masked(home):
+    home.workflow("a", "run: [echo, --token, hunter2hunter2]")
+    assert home.px0("workflows", "run", "a").stdout == f"--token {MASK}\n"
+    assert "hunter2" not in home.px0("workflows", "show", "a").stdout
+
+
 @pytest.mark.parametrize(
     ("command", "expected"),
     [
         ("TOKEN='two long words' a --api-key=0123456789; b", ["two long words", "0123456789"]),
         ("curl https://hc-ping.example/0a1b2c3d-1111", ["0a1b2c3d-1111"]),
         ("psql postgres://me:0123456789@db/shop-2027", ["0123456789"]),
+        (
+            "curl -H 'Authorization: Bearer 0123456789' -H 'Accept: application/json'",
+            ["Bearer 0123456789", "0123456789"],
+        ),
+        ('curl -s -u "me:0123456789" x; docker run -u www-data:www-data x', ["0123456789"]),
+        ("mysqldump -u me -p0123456789 shop && mkdir -pv-and-more x", ["0123456789"]),
+        (
+            "a --db-password '0123 456789' --password-stdin registry.example --token --verbose",
+            ["0123 456789"],
+        ),
+        ('curl -H "Authorization: Bearer $API_TOKEN" -u "me:$PASSWORD"; mysql -p shop_of_2027', []),
         ('TOKEN=$(pass show x) KEY="$OTHER_NAME" curl https://example.org/shopping/v1.2.3456', []),
     ],
 )

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
@@ -14,6 +15,12 @@ from px0.workflow.templates import is_template
 from px0.yamlfile.kinds import listed
 
 _URL = re.compile(r"([\w+.-]+)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?")
+_WORD = r"""(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"';&|]*))"""
+_BEFORE_A_PASSWORD = (
+    r"--[\w-]{0,40}(?:password|token|secret|api-?key) +(?!-)"
+    r"""|curl\b[^\n;|]{0,200}? (?:-u *|--user[ =])["']?[^\s:]{0,80}:"""
+    r"|(?:mysql|mariadb)[^\n;|&]{0,200}? -p"
+)
 
 
 def read_env_file(store: Store, workflow: Workflow) -> dict[str, str]:
@@ -86,12 +93,13 @@ def _mentions(template: str, variable: str) -> bool:
 
 
 def command_secrets(command: str) -> list[str]:
-    """The x of `TOKEN=x` and `--token=x`, and those in its URLs; not paths, nor what the shell fills in."""
+    """Those of its assignments, options, headers and URLs; not paths, nor what the shell fills in."""
     found = []
-    for name, *forms in re.findall(
-        r"""(?<![\w-])([\w-]{1,80})=(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"';&|]*))""", command
-    ):
+    for name, *forms in re.findall(rf"(?<![\w-])([\w-]{{1,80}})={_WORD}", command):
         found += secret_values({name: "".join(forms)})
+    for name, value in re.findall(r"""(?:-H|--header)[ =,]*["']([\w-]{1,80}): *([^"'\n]*)""", command):
+        found += secret_values({name: value})
+    found += ["".join(forms) for forms in re.findall(rf"(?:{_BEFORE_A_PASSWORD}){_WORD}", command)]
     for url in re.findall(r"""(?<![\w+.-])[\w+.-]{1,30}://[^\s"']+""", command):
         found += url_secrets(url) if re.search(r"hook|\bping\b", url) else _password_in(url)
     return [secret for secret in found if not re.search(r"^(`|[~.]?/)|\$[\w({]", secret)]
@@ -106,12 +114,9 @@ def written_secrets(workflow: Workflow) -> list[str]:
     """Those that stand in the workflow's own files."""
     found = variable_secrets(workflow, workflow.env) + url_secrets(workflow.ping or "")
     found += [password for value in workflow.env.values() for password in _password_in(value)]
-    found += [
-        secret
-        for command in workflow.commands
-        for part in listed(command)
-        for secret in command_secrets(part)
-    ]
+    for command in workflow.commands:
+        for text in {*listed(command), command if isinstance(command, str) else shlex.join(command)}:
+            found += command_secrets(text)
     for webhook in filter(None, (workflow.webhook, workflow.on_success.webhook)):
         found += url_secrets(webhook.url) + secret_values(webhook.headers)
     if workflow.trigger.watch:
