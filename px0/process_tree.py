@@ -65,7 +65,8 @@ def _send(members: set[psutil.Process], *numbers: signal.Signals) -> None:
     """All are stopped first, the oldest first: a shell that saw its child die would run its next command."""
     by_age = sorted(members, key=_birth)
     for number in (signal.SIGSTOP, *numbers):
-        for process in by_age:
+        # The kernel hangs up a group that is still stopped when its parent dies.
+        for process in reversed(by_age) if number == signal.SIGCONT else by_age:
             with suppress(psutil.Error):
                 process.send_signal(number)
 

@@ -61,7 +61,7 @@ def test_a_timeout_ends_the_whole_tree_even_what_left_the_session_or_ignores_sig
     script = (
         "sleep 999 & echo $! > pids; (setsid sh -c 'trap \"\" TERM; echo $$ >> pids; exec sleep 999' &); wait"
     )
-    record = run(home, f"timeout: 2s\nrun: {json.dumps(script)}", expect=1)
+    record = run(home, f"timeout: 3s\nrun: {json.dumps(script)}", expect=1)
     assert record["status"] == "timeout"
     assert len(home.lines("pids")) == 2
     assert not any(map(lives, home.lines("pids")))
@@ -74,6 +74,15 @@ def test_a_script_that_is_ended_does_not_go_on_to_its_next_command(home):
         until((home.path / "ready").exists)
         home.px0("runs", "cancel", "a")
     assert home.lines("went-on") == []
+
+
+def test_a_job_in_a_process_group_of_its_own_gets_to_clean_up(home):
+    home.write("job.sh", "trap 'echo >> cleaned; exit' TERM; sleep 999 & echo >> ready; wait")
+    home.workflow("a", "run: [bash, -c, 'set -m; for n in $(seq 20); do sh job.sh & done; wait']")
+    with home.spawn("workflows", "run", "a", "--quiet", stderr=subprocess.DEVNULL):
+        until(lambda: len(home.lines("ready")) == 20)
+        home.px0("runs", "cancel", "a")
+    assert len(home.lines("cleaned")) == 20
 
 
 def test_what_a_job_leaves_in_the_background_lives_on_and_blocks_nothing(home):
