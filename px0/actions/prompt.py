@@ -103,7 +103,8 @@ def _account(
 ) -> None:
     reply, form = exchange.reply, agent.profile.format
     if reply.cost is not None:
-        context.report(cost=earlier.cost_of_turn(form, reply.cost) if earlier else reply.cost)
+        failed = bool(exchange.failure)
+        context.report(cost=earlier.cost_of_turn(form, reply.cost, failed=failed) if earlier else reply.cost)
     if reply.denied:
         context.report(denied=list(reply.denied))
         _log(f"{agent.name} was denied {', '.join(reply.denied)}; agent_args can allow more")

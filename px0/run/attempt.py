@@ -61,7 +61,11 @@ class Attempts:
             on_quiet=self.log.flush,
         )
         self.log.end_attempt()
-        report: Report = self.masker.data(self._read_json(Scratch.REPORT) or {})
+        told = self._read_json(Scratch.REPORT) or {}
+        report: Report = self.masker.data(told)
+        if "session" in told:
+            # It is never shown, and with a mask in its folder or repositories it would not be found again.
+            report["session"] = told["session"]
         result = self._with_summary(self._judge(ending, child.exit_code, report))
         if self.output:
             result = self._publish(result, self.output)

@@ -167,7 +167,11 @@ def test_a_session_continues_in_its_workbench_with_its_repository_up_to_date(hom
     origin.mkdir()
     git(origin, "init", "-b", "trunk")
     commit(origin, "one")
-    home.workflow("job", "prompt: Hi\nsession: continue\nrepositories: [{url: my project, branch: trunk}]")
+    home.workflow(
+        "job",
+        "prompt: Hi\nsession: continue\nrepositories: [{url: my project, branch: trunk}]\n"
+        "env: {A_SECRET_THAT_IS_IN_THE_URL: my project}",
+    )
     first = run(home)
     commit(origin, "two")
     second = run(home)

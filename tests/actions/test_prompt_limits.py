@@ -127,3 +127,6 @@ def test_a_runs_cost_is_that_of_its_judge_and_of_each_attempts_own_turn(home):
     claude.will(error="Overloaded", cost=1.0)
     home.px0("workflows", "run", "job", "--scheduled", expect=1)
     assert [run.cost_usd for run in home.runs("job")] == [1.0, 2.25]
+    claude.will(error="Rate limit", cost=0)
+    home.px0("workflows", "run", "job", expect=1)
+    assert home.runs("job")[-1].cost_usd == 0

@@ -29,11 +29,10 @@ class Conversation(msgspec.Struct, frozen=True):
     def encode(self) -> str:
         return msgspec.json.encode(self).decode()
 
-    def cost_of_turn(self, form: Format, reported: float) -> float:
-        """Claude Code reports the cost of the whole session so far."""
-        return (
-            round(reported - self.spent, 6) if form is Format.CLAUDE and reported > self.spent else reported
-        )
+    def cost_of_turn(self, form: Format, reported: float, *, failed: bool) -> float:
+        """Claude Code reports the cost of the whole session so far, to which only a failed turn adds nothing."""
+        is_total = form is Format.CLAUDE and (reported > self.spent or (failed and reported == self.spent))
+        return round(reported - self.spent, 6) if is_total else reported
 
 
 def remembered(db: Database, workflow_id: str) -> Conversation | None:
