@@ -4,6 +4,7 @@ import html
 import io
 import re
 import time
+from collections import Counter
 from typing import Any
 from urllib.parse import urljoin
 
@@ -46,17 +47,26 @@ def _entries(response: httpx.Response, body: bytes) -> list[dict[str, Any]]:
     # Many feeds are not well-formed and still whole. The last entry of one that is cut short would look new.
     if is_broken and not re.search(rb"</(\w+:)?(rss|feed|RDF)\s*>", body):
         raise Px0Error(f"the feed of {response.url.host} is cut short")
-    return [_entry(entry, response.url) for entry in parsed.entries]
+    links = Counter(map(_link_of, parsed.entries))
+    return [_entry(entry, response.url, links) for entry in parsed.entries]
 
 
-def _entry(entry: Any, base: httpx.URL) -> dict[str, Any]:
+def _link_of(entry: Any) -> str:
+    return entry.get("link") or next((file.get("href", "") for file in entry.get("enclosures", ())), "")
+
+
+def _made_up_id(entry: Any, links: Counter[str]) -> str:
+    """A title may be corrected, so it counts only where it must: changelogs give every entry the same link."""
+    link, date = _link_of(entry), entry.get("published", "")
+    name = "" if link and date and links[link] == 1 else entry.get("title") or entry.get("summary", "")
+    return " ".join(filter(None, (link, date, name)))
+
+
+def _entry(entry: Any, base: httpx.URL, links: Counter[str]) -> dict[str, Any]:
     published = entry.get("published_parsed") or entry.get("updated_parsed")
-    link = entry.get("link") or next((enclosure.get("href") for enclosure in entry.get("enclosures", ())), "")
-    title = entry.get("title", "")
+    link, title = _link_of(entry), entry.get("title", "")
     return {
-        # Not the link alone: status pages and changelogs give every entry the same one.
-        "id": entry.get("id")
-        or f"{link} {(link and entry.get('published')) or title or entry.get('summary', '')}".strip(),
+        "id": entry.get("id") or _made_up_id(entry, links),
         "title": html.unescape(title) if title and "html" in entry.title_detail.type else title,
         "link": link and urljoin(str(base.copy_with(userinfo=b"")), link),
         "summary": entry.get("summary", ""),

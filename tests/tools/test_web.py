@@ -43,12 +43,25 @@ def test_a_feed_with_no_entries_yet_is_empty_and_not_broken(server):
 
 
 @pytest.mark.parametrize(
-    "part", ["<title>Outage {}</title>", "<title>Outage</title><pubDate>{} Jan 2027</pubDate>"]
+    "part",
+    [
+        "<title>Outage {}</title>",
+        "<title>Outage</title><pubDate>{} Jan 2027</pubDate>",
+        "<title>Outage {}</title><pubDate>1 Jan 2027</pubDate>",
+    ],
 )
 def test_entries_with_no_id_and_one_link_are_told_apart(server, part):
     entries = "".join(f"<item>{part.format(day)}<link>/status</link></item>" for day in (1, 2))
     server.reply(200, rss().replace("</channel>", f"{entries}</channel>"))
     assert len({entry["id"] for entry in web.feed(WebArgs(url=server.url), Visit("", [], {}))}) == 2
+
+
+def test_an_entry_with_no_id_and_a_link_of_its_own_may_change_its_title(server):
+    for title in ("Teh post", "The post"):
+        entry = f"<item><title>{title}</title><link>/1</link><pubDate>1 Jan 2027</pubDate></item>"
+        server.reply(200, rss().replace("</channel>", f"{entry}</channel>"))
+    (before,), (after,) = (web.feed(WebArgs(url=server.url), Visit("", [], {})) for _ in range(2))
+    assert before["id"] == after["id"]
 
 
 def test_a_feed_that_is_cut_short_fails_and_one_that_is_only_sloppy_does_not(server):
