@@ -199,15 +199,15 @@ def _late_queue(fire: Fire, _workflow: Workflow, at: Situation) -> Verdict | Non
 
 
 GATES: dict[Reason, Gate] = {
+    Reason.SKIP: _skip,
     Reason.MAX_LATE: _max_late,
     Reason.WAKING: _waking,
     Reason.PAUSED: _pause_after,
-    Reason.SKIP: _skip,
     Reason.COOLING_DOWN: _cooling_down,
     Reason.HOURS: _hours,
     Reason.NOT_BEFORE: _not_before,
-    Reason.BUDGET: _budget,
     Reason.OVERLAP: _overlap,
+    Reason.BUDGET: _budget,
     Reason.LOCK_GROUP: _lock_group,
     Reason.AC_POWER: _probed(Reason.AC_POWER, "the machine is on battery"),
     Reason.NETWORK: _probed(Reason.NETWORK, "there is no default route"),

@@ -152,8 +152,8 @@ def test_a_broken_file_or_config_stops_no_other_workflow(home):
     assert home.log().count("workflows/typo.yaml:1") == 1
 
 
-def test_a_command_still_going_at_its_next_fire_is_stuck(home):
-    home.workflow("a", "trigger: {every: 2s}\nrun: sleep 999")
+def test_a_command_still_going_at_its_next_fire_is_stuck_also_once_its_budget_is_spent(home):
+    home.workflow("a", "trigger: {every: 2s}\nwhen: {budget: 1s/1h}\nrun: sleep 999")
     home.serve()
     stuck = until(
         lambda: [problem for problem in home.json("status")["problems"] if problem["kind"] == "stuck"]

@@ -223,3 +223,12 @@ def test_fires_that_were_missed_use_up_the_skips_that_meant_them(laptop, asked, 
     laptop.idle("3h")
     laptop.serve("1h")
     assert statuses(laptop) == expected
+
+
+def test_a_fire_past_max_late_uses_up_the_skip_that_meant_it(laptop):
+    laptop.workflow("a", "trigger: {schedule: '0 * * * *', max_late: 5m}\nrun: x")
+    laptop.tick()
+    remember(laptop.db, "a", skips_left=1, skips_from=instant("2026-06-01T00:30"))
+    laptop.idle("1h")
+    laptop.serve("1h")
+    assert [status.split()[0] for status in statuses(laptop)] == ["skipped/skip", "success"]
