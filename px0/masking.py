@@ -11,7 +11,7 @@ SHORTEST = 8
 _SECRET_NAME = re.compile(
     r"token|secret|passw|passphrase|cookie|authoriz|credential|key(s|$|[^a-z])|_pass$|_pat$"
 )
-_POINTER_NAME = re.compile(r"_(file|path|dir|sock|command|control)$")
+_POINTER_NAME = re.compile(r"[_-](file|path|dir|sock|command|control)$")
 
 
 @lru_cache(maxsize=1024)

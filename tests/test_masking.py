@@ -113,6 +113,13 @@ def test_a_secret_in_an_argument_list_is_masked(home):
             ["0123 456789"],
         ),
         ('curl -H "Authorization: Bearer $API_TOKEN" -u "me:$PASSWORD"; mysql -p shop_of_2027', []),
+        ("PGPASSWORD='$a$sword1234' AWS_SECRET_KEY=/alrXUtnF/EMIK7 a", ["/alrXUtnF/EMIK7", "$a$sword1234"]),
+        (
+            'a --env=API_TOKEN=0123456789; URL="https://example.org/x?token=abcdefgh"',
+            ["0123456789", "abcdefgh"],
+        ),
+        ("pg_dump --no-password production; a --key=reports/daily.csv --token-file=token.txt", []),
+        ("SSH_KEY=/home/me/id_rsa git clone https://example.org/pre-commit/pre-commit-hooks.git", []),
         ('TOKEN=$(pass show x) KEY="$OTHER_NAME" curl https://example.org/shopping/v1.2.3456', []),
     ],
 )

@@ -1,5 +1,6 @@
 """The agents that prompts go to."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -64,7 +65,7 @@ def add(
     if name in profiles.names(store) and not force:
         raise ConflictError(f'there is an agent "{name}" already; choose another name, or use --force')
     path = profiles.file_of(store, name) or profiles.folder_of(store) / f"{name}.yaml"
-    if len(command) == 1 and not store.resolve(command[0]).exists():
+    if len(command) == 1 and not os.path.exists(store.resolve(command[0])):
         # The whole command line in one pair of quotes.
         with suppress(ValueError):
             command = shlex.split(command[0])

@@ -15,9 +15,14 @@ from px0.workflow.templates import is_template
 from px0.yamlfile.kinds import listed
 
 _URL = re.compile(r"([\w+.-]+)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?")
-_WORD = r"""(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"';&|]*))"""
+_WORD = r"""(?:'([^'\n]*)'|"([^"\n]*)"|([^\s"';&|]*))"""
+# In lower case `key` alone says little: `sort --key=2`, `aws s3api get-object --key=report.csv`.
+_ASSIGNED = (
+    r"(?<![\w-])(?=[\w-]{0,80}?(?:KEY|(?i:pass|_pat|token|secret|credential|authoriz|cookie"
+    r"|(?:api|access|auth|app|licen[cs]e)[_-]?key)))([\w-]{1,80})="
+)
 _BEFORE_A_PASSWORD = (
-    r"--[\w-]{0,40}(?:password|token|secret|api-?key) +(?!-)"
+    r"--(?!no-|ask-)[\w-]{0,40}(?:password|token|secret|api-?key) +(?!-)"
     r"""|curl\b[^\n;|]{0,200}? (?:-u *|--user[ =])["']?[^\s:]{0,80}:"""
     r"|(?:mysql|mariadb)[^\n;|&]{0,200}? -p"
 )
@@ -95,14 +100,21 @@ def _mentions(template: str, variable: str) -> bool:
 def command_secrets(command: str) -> list[str]:
     """Those of its assignments, options, headers and URLs; not paths, nor what the shell fills in."""
     found = []
-    for name, *forms in re.findall(rf"(?<![\w-])([\w-]{{1,80}})={_WORD}", command):
-        found += secret_values({name: "".join(forms)})
+    for name, *forms in re.findall(_ASSIGNED + _WORD, command):
+        found += secret_values({name: _as_typed(*forms)})
     for name, value in re.findall(r"""(?:-H|--header)[ =,]*["']([\w-]{1,80}): *([^"'\n]*)""", command):
-        found += secret_values({name: value})
-    found += ["".join(forms) for forms in re.findall(rf"(?:{_BEFORE_A_PASSWORD}){_WORD}", command)]
+        found += secret_values({name: _as_typed("", value)})
+    found += [_as_typed(*forms) for forms in re.findall(f"(?:{_BEFORE_A_PASSWORD}){_WORD}", command)]
     for url in re.findall(r"""(?<![\w+.-])[\w+.-]{1,30}://[^\s"']+""", command):
-        found += url_secrets(url) if re.search(r"hook|\bping\b", url) else _password_in(url)
-    return [secret for secret in found if not re.search(r"^(`|[~.]?/)|\$[\w({]", secret)]
+        parts = url_secrets(url) if re.search(r"[./](web)?hooks?[./]|\bping\b", url) else _password_in(url)
+        found += [_as_typed("", part) for part in parts]
+    return [secret for secret in found if not re.match(r"(~|\.\.?|/[A-Z]?[a-z]+)/", secret)]
+
+
+def _as_typed(single_quoted: str, *expanded: str) -> str:
+    """Empty for what the shell fills in."""
+    text = "".join(expanded)
+    return single_quoted or ("" if re.search(r"(^| )(`|\$[A-Za-z_({])", text) else text)
 
 
 def _password_in(url: str) -> list[str]:

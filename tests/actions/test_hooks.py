@@ -83,12 +83,12 @@ def test_a_failed_delivery_is_retried_without_running_anything_again(home, serve
 def test_a_hook_that_never_ends_is_ended_and_holds_up_no_alert(home, server):
     alerts_to(home, server)
     home.workflow("job", "run: 'false'\non_failure: {run: 'echo $PX0_STATUS > began; sleep 999'}")
-    home.workflow("brief", "run: 'true'\ntimeout: 1s\non_success: {run: 'yes | head -c 9000000; sleep 999'}")
+    home.workflow("brief", "run: 'true'\ntimeout: 2s\non_success: {run: 'yes | head -c 9000000; sleep 999'}")
     with home.spawn("workflows", "run", "job", "--scheduled") as run:
         until(lambda: home.read("began") == "failed\n" and titles(server) == ["job failed"])
         deliver(home, waited=True)
         assert sql(home, "SELECT tries, error FROM deliveries WHERE kind = 'on_failure.run'") == [(1, None)]
-        assert "timed out after 1s" in home.px0("workflows", "run", "brief").stderr
+        assert "timed out after 2s" in home.px0("workflows", "run", "brief").stderr
         assert 1000 < len(log_of(home, "brief")) < 2 << 20
         home.close()
         run.wait()

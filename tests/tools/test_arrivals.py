@@ -33,6 +33,7 @@ def test_a_file_that_arrives_in_ten_chunks_makes_one_run_that_sees_them_all(home
 
     writer = threading.Thread(target=download)
     writer.start()
+    until((home.path / "inbox/big").exists)
     home.tick()
     writer.join()
     assert home.read("got") == "0123456789"
