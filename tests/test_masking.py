@@ -120,6 +120,8 @@ def test_a_secret_in_an_argument_list_is_masked(home):
         ),
         ("pg_dump --no-password production; a --key=reports/daily.csv --token-file=token.txt", []),
         ("SSH_KEY=/home/me/id_rsa git clone https://example.org/pre-commit/pre-commit-hooks.git", []),
+        ("curl -su me:0123456789 x \\\n  -u me:abcdefgh y", ["0123456789", "abcdefgh"]),
+        ("MYSQL_PWD=0123456789 sshpass -p 'abc;defgh' ssh x", ["0123456789", "abc;defgh"]),
         ('TOKEN=$(pass show x) KEY="$OTHER_NAME" curl https://example.org/shopping/v1.2.3456', []),
     ],
 )

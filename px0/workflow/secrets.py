@@ -18,14 +18,16 @@ _URL = re.compile(r"([\w+.-]+)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?"
 _WORD = r"""(?:'([^'\n]*)'|"([^"\n]*)"|([^\s"';&|]*))"""
 # In lower case `key` alone says little: `sort --key=2`, `aws s3api get-object --key=report.csv`.
 _ASSIGNED = (
-    r"(?<![\w-])(?=[\w-]{0,80}?(?:KEY|(?i:pass|_pat|token|secret|credential|authoriz|cookie"
+    r"(?<![\w-])(?=[\w-]{0,80}?(?:KEY|(?i:pass|_pwd|_pat|token|secret|credential|authoriz|cookie"
     r"|(?:api|access|auth|app|licen[cs]e)[_-]?key)))([\w-]{1,80})="
 )
-_BEFORE_A_PASSWORD = (
-    r"--(?!no-|ask-)[\w-]{0,40}(?:password|token|secret|api-?key) +(?!-)"
-    r"""|curl\b[^\n;|]{0,200}? (?:-u *|--user[ =])["']?[^\s:]{0,80}:"""
-    r"|(?:mysql|mariadb)[^\n;|&]{0,200}? -p"
-)
+_BEFORE_A_PASSWORD = {
+    "": r"--(?!no-|ask-)[\w-]{0,40}(?:password|token|secret|api-?key) +(?!-)",
+    "curl": r"""\s(?:-[A-Za-z]{0,9}u *|--user[ =])["']?[^\s:]{0,80}:""",
+    "mysql|mariadb": r"\s-p",
+    "sshpass": r"sshpass +-p *",
+}
+"""By the programs whose option it is."""
 
 
 def read_env_file(store: Store, workflow: Workflow) -> dict[str, str]:
@@ -104,7 +106,9 @@ def command_secrets(command: str) -> list[str]:
         found += secret_values({name: _as_typed(*forms)})
     for name, value in re.findall(r"""(?:-H|--header)[ =,]*["']([\w-]{1,80}): *([^"'\n]*)""", command):
         found += secret_values({name: _as_typed("", value)})
-    found += [_as_typed(*forms) for forms in re.findall(f"(?:{_BEFORE_A_PASSWORD}){_WORD}", command)]
+    for programs, option in _BEFORE_A_PASSWORD.items():
+        for call in re.findall(rf"""(?:{programs})(?:\\\n|'[^'\n]*'|"[^"\n]*"|[^\n;|&])++""", command):
+            found += [_as_typed(*forms) for forms in re.findall(option + _WORD, call)]
     for url in re.findall(r"""(?<![\w+.-])[\w+.-]{1,30}://[^\s"']+""", command):
         parts = url_secrets(url) if re.search(r"[./](web)?hooks?[./]|\bping\b", url) else _password_in(url)
         found += [_as_typed("", part) for part in parts]
