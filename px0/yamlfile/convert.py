@@ -95,6 +95,11 @@ class _Converter:
             return self.report(node, key, "holds a NUL character; remove it")
         if node.plain and re.fullmatch("[“‘„].*[”’“]", text):
             return self.report(node, key, "is in typographic quotes; use straight ones (\" or ')")
+        if node.joined and extras(shape).get("by_lines"):
+            message = (
+                "has lines that YAML joins into one; put | after the colon to keep them, or > to join them"
+            )
+            return self.report(node, key, message)
         match bare(shape):
             case types.EnumType(cls=members):
                 by_name = {member.value: member for member in members}

@@ -67,7 +67,8 @@ PathText = Annotated[str, kind("path", _name)]
 Variable = Annotated[str, kind("name", _variable)]
 Count = Annotated[int, Meta(ge=1)]
 Argv = Annotated[list[str], Meta(min_length=1)]
-Command = Text | Argv
+Script = Annotated[str, Meta(extra={"kind": "text", "read": _filled, "by_lines": True})]
+Command = Script | Argv
 
 
 def listed(value: str | list[str] | None) -> list[str]:

@@ -28,6 +28,8 @@ class Node(NamedTuple):
     """Text typed without quotes."""
     removal: bool = False
     """A null in a `.local` file."""
+    joined: bool = False
+    """Plain lines under their key, which YAML makes one line of."""
 
     @property
     def is_null(self) -> bool:
@@ -142,7 +144,9 @@ class _Builder:
                 )
             key = f"{parent}.{name.value}" if parent else name.value
             start = next(children)
-            value = self.node(start, depth, key)._replace(line=name.line)
+            value = self.node(start, depth, key)
+            joined = value.plain and bool(start.end_mark and name.line < value.line <= start.end_mark.line)
+            value = value._replace(line=name.line, joined=joined)
             if start.start_mark and event.end_mark and start.start_mark.index == event.end_mark.index:
                 message = f"has text that is no `key: value`; if a comma is part of a value, {_QUOTE_IT}"
                 raise self.refusal(name.line, parent, message)
@@ -169,6 +173,10 @@ _SYNTAX_HINTS = (
     (
         r"^\s*(- +|[\w.]+: +)([*@%`]|\{\{|\[ )|[{,] *\w+: +([*@]|\{\{)",
         f"is not valid YAML as typed; {_QUOTE_IT}",
+    ),
+    (
+        r"""^\s*[\w.]+: +("[^"]*"|'[^']*') +[^\s#]""",
+        "goes on after its closing quote; put all of it in quotes",
     ),
     (r"^\s*[\w.]+: +[^\s\"'{\[].*:( |$)", f'holds ": ", which YAML reads as a new key; {_QUOTE_IT}'),
 )

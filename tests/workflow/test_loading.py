@@ -87,6 +87,8 @@ def test_a_file_as_people_save_it_gives_the_clean_result(saved):
         ("```yaml\nrun: x\n```", "Markdown code fence"),
         ("description:\u00a0x\nrun: x", "no-break space"),
         ("run: x\ntrigger:\n  every:\u00a05m", "no-break space"),
+        ("run:\n  rm -f old\n  cp a b", "a.yaml:1: run: has lines that YAML joins into one"),
+        ('run: "$HOME/bin/x" --flag', "a.yaml:1: run: goes on after its closing quote"),
         ("- run: x", "wants a map"),
         ("run: x\nprompt: y", "second action"),
         ("run: x\nagent: claude", "applies only to a prompt"),
@@ -229,3 +231,8 @@ def test_a_secret_repeated_in_a_description_is_masked_in_the_list(home):
     home.workflow("a", "description: uses hunter2hunter2\nenv: {API_TOKEN: hunter2hunter2}\nrun: x")
     with home.access() as access:
         assert list_workflows(access)[0].description == "uses ********"
+
+
+@pytest.mark.parametrize("text", ["run: echo a\n  b\n", "run:\n  echo a b\n", "run: >-\n  echo a\n  b\n"])
+def test_one_command_may_be_wrapped_or_stand_under_its_key(text):
+    assert loading.parse([("a.yaml", text.encode())]).valid().run == "echo a b"
