@@ -8,7 +8,7 @@ from px0.actions.failure import ActionError
 from px0.actions.message import DESKTOP, PATIENCE, Message, Route
 from px0.config import AlertRoute, Config
 from px0.phrasing import nearest
-from px0.workflow.model import Loudness, OnFailure
+from px0.workflow.model import Loudness, Notification, OnFailure, Workflow
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -51,10 +51,15 @@ def check(config: Config, route: Route) -> None:
         _service(config, route)
 
 
-def why_undeliverable(config: Config) -> str | None:
-    """Of the store's alerts. Nothing is sent."""
+def notifies_desktop(workflow: Workflow) -> bool:
+    written = workflow.notify
+    return Route(written.channel).is_desktop if isinstance(written, Notification) else bool(written)
+
+
+def why_undeliverable(config: Config, route: Route | None) -> str | None:
+    """Nothing is sent."""
     try:
-        if route := alert_route(config):
+        if route:
             check(config, route)
     except ActionError as error:
         return str(error)

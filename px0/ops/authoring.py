@@ -10,6 +10,8 @@ from zoneinfo import ZoneInfo
 import msgspec
 from msgspec import field
 
+from px0.actions import channels
+from px0.actions.message import DESKTOP, Route
 from px0.errors import ConflictError, InvalidError, UsageError
 from px0.masking import Masker
 from px0.ops import saving
@@ -196,6 +198,10 @@ def _create(
             # A tick may have seen the file first, and counted from a moment after `now`.
             db.write("DELETE FROM cursors WHERE workflow = ? AND NOT done", workflow_id)
             saving.follow(access, workflow_id, now)
+    if channels.notifies_desktop(workflow) and (
+        why := channels.why_undeliverable(access.config, Route(DESKTOP))
+    ):
+        warnings.append(f"it could not be shown now: {why} (--channel)")
     if workflow.is_triggered and not is_ticking(access):
         warnings.append(
             "nothing ticks here, so it fires only once you run `px0 daemon install` or `px0 daemon start`"

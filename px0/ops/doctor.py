@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from px0.actions.channels import alert_route, why_undeliverable
+from px0.actions.channels import alert_route, notifies_desktop, why_undeliverable
+from px0.actions.message import DESKTOP, Route
 from px0.errors import Px0Error
 from px0.failures import explain
 from px0.ops import doctor_files, doctor_programs, doctor_service
@@ -14,6 +15,7 @@ from px0.ops.findings import Finding, Health
 from px0.ops.validation import validate
 from px0.phrasing import some_of
 from px0.problems import Severity
+from px0.workflow import catalog
 
 
 class Check(msgspec.Struct):
@@ -45,7 +47,7 @@ def _workflows(access: Access) -> Iterator[Finding]:
 def _alerts(access: Access) -> Iterator[Finding]:
     settings = ("channels.alerts URL", "notify.channel alerts", "notify.on_failure tool")
     remedy = "; ".join(f"px0 config set {setting}" for setting in settings)
-    if why := why_undeliverable(access.config):
+    if why := why_undeliverable(access.config, alert_route(access.config)):
         yield Finding(Health.FAILED, f"alerts cannot be delivered: {why}", remedy)
     elif route := alert_route(access.config):
         yield Finding(Health.OK, f"alerts go to {route.channel}")
@@ -53,6 +55,17 @@ def _alerts(access: Access) -> Iterator[Finding]:
         yield Finding(Health.OK, "failures go to the command in notify.run")
     else:
         yield Finding(Health.WARNING, "alerts are off, so only `px0 status` shows a failure", remedy)
+
+
+def _desktop(access: Access) -> Iterator[Finding]:
+    condition = "file IS NOT NULL AND enabled AND json_extract(spec, '$.notify') IS NOT NULL"
+    entries = catalog.select(
+        access.db, f"{condition} AND id NOT IN (SELECT workflow FROM cursors WHERE completed_at)"
+    )
+    names = [entry.id for entry in entries if entry.workflow and notifies_desktop(entry.workflow)]
+    if names and (why := why_undeliverable(access.config, Route(DESKTOP))):
+        message = f"{some_of(names)} cannot be shown: {why}"
+        yield Finding(Health.FAILED, message, f"px0 workflows edit {names[0]}")
 
 
 Examination = Callable[[Access], Iterator[Finding]]
@@ -66,6 +79,7 @@ _EXAMINATIONS: dict[str, Examination] = {
     "workflows": _workflows,
     "programs": doctor_programs.programs,
     "alerts": _alerts,
+    "desktop": _desktop,
 }
 
 

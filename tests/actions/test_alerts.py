@@ -140,6 +140,7 @@ def test_px0_notify_tries_the_route_of_alerts(home, server):
 
 def test_a_channel_that_apprise_cannot_use_is_reported_without_its_url():
     settings = NotifySettings(on_failure=AlertRoute.TOOL, channel="a")
-    why = channels.why_undeliverable(Config(notify=settings, channels={"a": "nosuch://s3cr3t-token"}))
+    config = Config(notify=settings, channels={"a": "nosuch://s3cr3t-token"})
+    why = channels.why_undeliverable(config, channels.alert_route(config))
     assert "channels.a" in why
     assert "s3cr3t" not in why

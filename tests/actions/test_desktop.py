@@ -5,7 +5,7 @@ import pytest
 
 from px0.actions import channels, desktop
 from px0.actions.failure import ActionError
-from px0.actions.message import Message
+from px0.actions.message import DESKTOP, Message, Route
 from px0.config import Config
 from px0.workflow.model import Loudness
 from tests.support.desktop import desktop_session
@@ -27,7 +27,7 @@ def test_dunst_receives_a_reminder_where_the_bus_address_is_unset_as_under_cron(
     home.workflow("tea", "notify: {title: 'It is {{ workflow }} time', body: <b>hot</b>, loudness: loud}")
     home.px0("workflows", "run", "tea")
     assert until(lambda: session.shown) == [("It is tea time", "&lt;b&gt;hot&lt;/b&gt;", "CRITICAL")]
-    assert channels.why_undeliverable(Config()) is None
+    assert channels.why_undeliverable(Config(), Route(DESKTOP)) is None
 
 
 def test_a_burst_of_alerts_is_a_few_popups_and_holds_up_no_reminder(home, session):
@@ -50,7 +50,7 @@ def test_a_burst_of_alerts_is_a_few_popups_and_holds_up_no_reminder(home, sessio
 
 
 def test_a_missing_or_frozen_server_is_a_failure(session, monkeypatch):
-    assert "no notification server" in channels.why_undeliverable(Config())
+    assert "no notification server" in channels.why_undeliverable(Config(), Route(DESKTOP))
     session.start_dunst()
     monkeypatch.setattr(desktop, "PATIENCE", 0.3)
     session.dunst.send_signal(signal.SIGSTOP)
@@ -73,3 +73,13 @@ def test_osascript_gets_the_words_as_arguments():
     argv = desktop.osascript_argv('-e " & quit', "text", Loudness.QUIET)
     assert argv[-3:] == ["--", '-e " & quit', "text"]
     assert "quit" not in " ".join(argv[:-3])
+
+
+def test_a_reminder_that_no_desktop_could_show_is_warned_of(home):
+    def desktop_checks():
+        return [check for check in home.json("doctor", expect=1)["checks"] if check["name"] == "desktop"]
+
+    assert "--channel" in home.px0("remind", "Bread", "--in", "1h", "--name", "a").stderr
+    assert [check["status"] for check in desktop_checks()] == ["failed"]
+    home.px0("workflows", "edit", "a", "--set", "notify.channel=phone")
+    assert desktop_checks() == []
