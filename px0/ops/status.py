@@ -158,7 +158,7 @@ def _one_time(access: Access) -> Iterator[Notice]:
                 "its one time has passed, with no record of a run",
                 _command("run", workflow),
             )
-        elif not run.open and run.status not in FAILURES:
+        elif not run.open and run.status not in FAILURES and run.reason != Reason.USER:
             message = f"its one fire ended as {run.status}" + (f": {run.detail}" if run.detail else "")
             yield Notice(Topic.MISSED, workflow, message, _command("run", workflow), run.id)
 

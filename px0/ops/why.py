@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from px0.durations import spell
+from px0.errors import NotFoundError
 from px0.ops import logs
 from px0.ops import runs as records
 from px0.ops.access import Access
@@ -15,7 +16,6 @@ from px0.phrasing import counted
 from px0.run.runfiles import Kept
 from px0.state import runs
 from px0.state.runs import FAILURES, Cause, Run, Status
-from px0.workflow import catalog
 
 _ERROR_LINES = 10
 
@@ -98,11 +98,21 @@ def _timing(access: Access, run: Run) -> Iterator[str]:
 
 
 def _version(access: Access, run: Run) -> Iterator[str]:
-    if run.version:
-        entry = catalog.get(access.db, run.workflow)
-        file = entry.file if entry and entry.file else f"workflows/{run.workflow}.yaml"
-        since = "" if entry and entry.file and entry.version == run.version else ", which has changed since"
-        yield f"It used version {run.version} of {file}{since}."
+    if not run.version:
+        return
+    used = f"It used version {run.version} of"
+    try:
+        entry = access.entry(run.workflow)
+    except NotFoundError:
+        yield f"{used} workflows/{run.workflow}.yaml, which is no longer there."
+        return
+    same_text = "SELECT 1 FROM catalog JOIN versions USING (source) WHERE id = ? AND versions.version = ?"
+    if entry.version == run.version:
+        yield f"{used} {entry.file}."
+    elif entry.is_usable and access.db.value(same_text, run.workflow, run.version):
+        yield f"{used} {entry.file}, whose override has changed since."
+    else:
+        yield f"{used} {entry.file}, which has changed since."
 
 
 def _ending(run: Run) -> Iterator[str]:

@@ -276,3 +276,21 @@ def test_the_supervisor_needs_only_the_standard_library():
     code = "import sys; known = set(sys.modules); import px0.run.launcher; print(*set(sys.modules) - known)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {name.partition(".")[0] for name in imported} - sys.stdlib_module_names == {"px0"}
+
+
+def test_why_tells_a_changed_override_from_a_changed_file(home):
+    run(home, "run: 'true'")
+    home.px0("workflows", "pause", "a")
+    assert "a.yaml, whose override has changed since" in home.px0("runs", "why", "a").stdout
+    home.workflow("a", "run: 'false'")
+    assert "a.yaml, which has changed since" in home.px0("runs", "why", "a").stdout
+    home.px0("workflows", "rm", "a", "--force")
+    assert "a.yaml, which is no longer there" in home.px0("runs", "why", "a").stdout
+
+
+def test_a_one_time_fire_that_was_cancelled_by_hand_is_no_problem(home):
+    home.px0("workflows", "add", "in 1s", "--name", "a", "--run", "touch began; sleep 999")
+    home.serve()
+    until((home.path / "began").exists)
+    home.px0("runs", "cancel", "a")
+    assert [problem for problem in home.json("status")["problems"] if problem["workflow"]] == []
