@@ -25,3 +25,8 @@ def numbered(stem: str) -> Iterator[str]:
     """Names to try until one is free: the stem, then with -2, -3 and so on."""
     yield stem
     yield from (f"{stem}-{number}" for number in itertools.count(2))
+
+
+def literal_variable(path: str) -> str:
+    """A hint to end a message about a missing path, if it was typed as for a shell."""
+    return "; a path takes no variables, but ~ is your home" if "$" in path else ""

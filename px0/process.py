@@ -1,5 +1,6 @@
 """Running one child under a time limit, written once for runs, polls, hooks and housekeeping."""
 
+import errno
 import os
 import select
 import signal
@@ -166,6 +167,8 @@ def _why_not_started(error: OSError, program: str, cwd: str | os.PathLike[str] |
         return f'cannot start "{program}": it is not on the PATH'
     if isinstance(error, FileNotFoundError) and os.path.exists(os.path.join(cwd or "", program)):
         return f'cannot start "{program}": its #! line names no program; it may have Windows line ends'
+    if error.errno == errno.ENOEXEC:
+        return f'cannot start "{program}": it is no program for this machine; a script needs a #! line'
     return f'cannot start "{program}": {error.strerror}'
 
 

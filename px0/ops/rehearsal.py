@@ -64,11 +64,12 @@ def rehearse(access: Access, workflow_id: str) -> Rehearsal:
         would_run = (
             shlex.join(planned["argv"]) if workflow.is_command else preview.describe(access.db, planned, env)
         )
+    in_workbench = workflow.is_prompt and workflow.workbench
     return Rehearsal(
         workflow=workflow_id,
         action=workflow.action,
         would_run=masker.text(would_run),
-        workdir=planned["workdir"],
+        workdir=f"a workbench in {store.workbenches / workflow_id}" if in_workbench else planned["workdir"],
         env=masker.data(workflow.env) | dict.fromkeys(own.keys() - workflow.env.keys(), "(from env_file)"),
         timeout_secs=planned["timeout"],
         gates=list(answers.values()),

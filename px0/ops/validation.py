@@ -11,7 +11,7 @@ from px0.actions import checks as action_checks
 from px0.config import Config
 from px0.errors import NotFoundError
 from px0.ops.access import Access
-from px0.phrasing import nearest
+from px0.phrasing import literal_variable, nearest
 from px0.problems import Finding, Problem, ProblemsError, Severity
 from px0.state import cursors
 from px0.store import Store
@@ -30,7 +30,8 @@ def _paths(store: Store, _config: Config, workflow: Workflow) -> Iterator[Findin
     if workflow.env_file and not store.resolve(workflow.env_file).exists():
         yield "env_file", f"{workflow.env_file} does not exist; runs fail until it does", Severity.WARNING
     if workflow.workdir != "." and not store.resolve(workflow.workdir).is_dir():
-        yield "workdir", f"{workflow.workdir} is not a folder; runs fail until it is", Severity.WARNING
+        remedy = literal_variable(workflow.workdir) or "; runs fail until it is"
+        yield "workdir", f"{workflow.workdir} is not a folder{remedy}", Severity.WARNING
 
 
 CHECKS: tuple[Check, ...] = (_paths, action_checks.findings, tool_checks.findings)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from px0.config import Config
 from px0.errors import Px0Error
+from px0.phrasing import literal_variable
 from px0.problems import Finding, Severity
 from px0.store import Store
 from px0.workflow.model import Workflow
@@ -36,4 +37,5 @@ def findings(store: Store, config: Config, workflow: Workflow) -> Iterator[Findi
                     Severity.ERROR,
                 )
             elif not os.path.isdir(glob.root):
-                yield "trigger.files.paths", f"the folder {glob.root} does not exist yet", Severity.WARNING
+                message = f"the folder {glob.root} does not exist{literal_variable(text) or ' yet'}"
+                yield "trigger.files.paths", message, Severity.WARNING
