@@ -118,9 +118,13 @@ def brain():
         report("Its peak memory", memory, "MiB", "150 MiB")
         report("An unchanged index", measure.timed(px0(home, "brain", "reindex")), "ms", "500 ms")
         words = next((home.path / "brain").rglob("*.md")).read_text().split()
+        # As in any store that px0 serves: until a first tick, each command parses the config anew.
+        home.tick()
+        start_up = px0(home, "--version")
         extra = [
-            measure.timed(px0(home, "brain", "search", query)) - measure.timed(px0(home, "--version"))
+            statistics.median(measure.timed(search, 1) - measure.timed(start_up, 1) for _ in range(15))
             for query in ("the of and", " ".join(words[40:43]), " ".join(words[60:72]))
+            for search in [px0(home, "brain", "search", query)]
         ]
         report("A search, beyond start-up (worst of three)", max(extra), "ms", "50 ms")
 
