@@ -54,8 +54,8 @@ class Attempts:
             return Result(Status.FAILED, self.masker.text(f"could not run: {error}")), {}
         on_start(child)
         ending = child.wait(
-            self._keep_whole if self.output else self.log.stdout.write,
-            self.log.stderr.write,
+            self._keep_whole if self.output else self.log.stdout,
+            self.log.stderr,
             timeout=self.plan["timeout"],
             stop=stop,
             on_quiet=self.log.flush,
@@ -118,7 +118,7 @@ class Attempts:
         return result._replace(summary=headline or None, notes=notes)
 
     def _keep_whole(self, chunk: bytes) -> None:
-        self.log.stdout.write(chunk)
+        self.log.stdout(chunk)
         try:
             if self._spool is None:
                 self._spool = open_private(self._path(Scratch.OUTPUT), os.O_WRONLY)

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from px0.files import open_private
 from px0.masking import Masker
+from px0.outlet import LossySink
 from px0.run.runfiles import Kept
 
 CUT_MARK = b"\n[px0: cut "
@@ -17,8 +18,8 @@ _TAIL_REFRESH = 2.0
 class CappedFile:
     """The first part is written as it comes; the last part is kept in memory and rewritten now and then."""
 
-    def __init__(self, path: str, limit: int, masker: Masker) -> None:
-        self.path, self.masker = path, masker
+    def __init__(self, path: str, limit: int) -> None:
+        self.path = path
         self.tail_limit = min(limit // 4, _LONGEST_TAIL)
         self.head_limit = limit - self.tail_limit - 200
         self.descriptor: int | None = None
@@ -27,14 +28,9 @@ class CappedFile:
         self.tail: deque[bytes] = deque()
         self.stale_since: float | None = None
 
-    @property
-    def is_full(self) -> bool:
-        return self.head_size >= self.head_limit
-
     def add(self, chunk: bytes) -> None:
-        """Until the file is full, the caller masks; after that only what is kept is searched for secrets."""
-        if not self.is_full:
-            head, chunk = chunk[: self.head_limit - self.head_size], chunk[self.head_limit - self.head_size :]
+        if (room := self.head_limit - self.head_size) > 0:
+            head, chunk = chunk[:room], chunk[room:]
             self.head_size += self._write(head, self.head_size)
         if chunk:
             self.tail.append(chunk)
@@ -43,22 +39,28 @@ class CappedFile:
                 oldest = len(self.tail.popleft())
                 self.tail_size -= oldest
                 self.dropped += oldest
-            if self.stale_since is None:
-                self.stale_since = time.monotonic()
-            elif time.monotonic() - self.stale_since > _TAIL_REFRESH:
-                self.flush()
+            self._note_change()
+
+    def skip(self, count: int) -> None:
+        """What came before a gap is no longer the last part."""
+        self.dropped += self.tail_size + count
+        self.tail_size = 0
+        self.tail.clear()
+        self._note_change()
+
+    def _note_change(self) -> None:
+        if self.stale_since is None:
+            self.stale_since = time.monotonic()
+        elif time.monotonic() - self.stale_since > _TAIL_REFRESH:
+            self.flush()
 
     def flush(self) -> None:
         if self.stale_since is None:
             return
         self.stale_since = None
-        tail = self.masker.content(b"".join(self.tail))
-        if self.dropped or len(tail) > self.tail_limit:
-            # The cut may fall inside a secret, whose rest would not be recognised.
-            margin = max(map(len, self.masker.secrets), default=0) * 4
-            kept = tail[max(margin, len(tail) - self.tail_limit) :]
-            cut = self.dropped + len(tail) - len(kept)
-            tail = CUT_MARK + b"%d bytes here, to stay within logs.max_file_size_mb]\n" % cut + kept
+        tail = b"".join(self.tail)[-self.tail_limit :]
+        if cut := self.dropped + self.tail_size - len(tail):
+            tail = CUT_MARK + b"%d bytes here, to stay within logs.max_file_size_mb]\n" % cut + tail
         written = self._write(tail, self.head_size)
         if self.descriptor is not None:
             with suppress(OSError):
@@ -85,21 +87,35 @@ class CappedFile:
                 os.ftruncate(self.descriptor, 0)
 
 
-class Stream:
+class Stream(LossySink):
     """One of a job's two outputs, which goes to a file of its own, to the log, and perhaps to a terminal."""
 
-    def __init__(self, own: CappedFile, log: CappedFile, echo: int | None) -> None:
-        self.own, self.log, self.echo = own, log, echo
+    def __init__(self, own: CappedFile, log: CappedFile, masker: Masker, echo: int | None) -> None:
+        self.own, self.log, self.masker, self.echo = own, log, masker, echo
         self.undecided = b""
+        self.is_torn = False
 
-    def write(self, chunk: bytes) -> None:
-        chunk, self.undecided = self.undecided + chunk, b""
-        if self.echo is not None or not (self.own.is_full and self.log.is_full):
-            chunk, self.undecided = self.own.masker.split(chunk)
+    def __call__(self, chunk: bytes) -> None:
+        chunk, self.undecided = self.masker.split(self.undecided + chunk)
+        if self.is_torn:
+            # The gap may have ended inside a secret, whose rest would not be recognised.
+            rest = chunk[max(map(len, self.masker.secrets), default=0) * 4 :]
+            for file in (self.own, self.log):
+                file.dropped += len(chunk) - len(rest)
+            chunk, self.is_torn = rest, not rest
         self._pass_on(chunk)
 
+    @property
+    def is_dropping(self) -> bool:
+        return self.echo is None and self.own.dropped > 0
+
+    def skip(self, count: int) -> None:
+        for file in (self.own, self.log):
+            file.skip(len(self.undecided) + count)
+        self.undecided, self.is_torn = b"", True
+
     def end(self) -> None:
-        chunk, self.undecided = self.undecided, b""
+        chunk, self.undecided, self.is_torn = self.undecided, b"", False
         self._pass_on(chunk)
         self.own.flush()
 
@@ -115,16 +131,14 @@ class Stream:
 
 class RunLog:
     def __init__(self, path: str, limit: int, masker: Masker, *, echo: bool) -> None:
-        self.log, out, err = (
-            CappedFile(path + kept, limit, masker) for kept in (Kept.LOG, Kept.STDOUT, Kept.STDERR)
-        )
-        self.stdout = Stream(out, self.log, 1 if echo else None)
-        self.stderr = Stream(err, self.log, 2 if echo else None)
+        self.log, out, err = (CappedFile(path + kept, limit) for kept in (Kept.LOG, Kept.STDOUT, Kept.STDERR))
+        self.stdout = Stream(out, self.log, masker, 1 if echo else None)
+        self.stderr = Stream(err, self.log, masker, 2 if echo else None)
         self.files = (self.log, out, err)
 
     def say(self, message: str) -> None:
         """A line of px0's own between attempts."""
-        self.stderr.write(f"[px0: {message}]\n".encode(errors="replace"))
+        self.stderr(f"[px0: {message}]\n".encode(errors="replace"))
         self.end_attempt()
 
     def begin_attempt(self) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import stat
 import subprocess
@@ -10,6 +11,9 @@ import sys
 import psutil
 import pytest
 
+from px0.masking import Masker
+from px0.run.runfiles import Kept
+from px0.run.runlog import RunLog
 from tests.support.home import PX0, until
 
 
@@ -102,6 +106,31 @@ def test_a_log_keeps_its_first_and_last_parts_within_the_cap(home):
     assert log.endswith("2999999\n3000000\n")
     assert "[px0: cut " in log
     assert len(home.lines("output/all.txt")) == 3_000_000
+
+
+def test_a_flood_keeps_its_end_counts_what_was_cut_and_shows_no_piece_of_a_secret(home):
+    secret, lines = "QWERTYUIOPASDFGHJKLZXCVBNM", 10_000_000
+    home.config("logs: {max_file_size_mb: 1}")
+    run(home, f"env: {{A_TOKEN: {secret}}}\nrun: yes $A_TOKEN | head -c {27 * lines}; echo end")
+    log = home.px0("runs", "logs", "a").stdout
+    assert log.endswith("********\n" * 5000 + "end\n")
+    assert not re.search("[A-Z]", log)
+    assert 9 * lines <= int(re.search(r"cut (\d+) bytes", log)[1]) + len(log) <= 27 * lines + 100
+
+
+def test_past_the_cap_a_secret_stays_masked_though_the_other_stream_or_a_gap_parts_it(tmp_path):
+    log = RunLog(str(tmp_path / "a"), 1 << 20, Masker(["QWERTYUIOP"]), echo=False)
+    log.stdout(b"." * (3 << 20))
+    log.stdout.skip(1000)
+    log.stderr(b"an error" + b"." * 99)
+    log.stdout(b"YUIOP" + b"." * 99 + b"QWERT")
+    log.stderr(b".")
+    log.stdout(b"YUIOP\n")
+    log.end_attempt()
+    kept = (tmp_path / f"a{Kept.LOG}").read_text()
+    assert "an error" in kept
+    assert kept.endswith("...********\n")
+    assert not re.search("[A-Z]", kept)
 
 
 def test_much_output_arrives_whole_and_in_order_also_beside_a_process_that_stays(home):

@@ -108,7 +108,7 @@ def _command(hook: Hook) -> None:
     # The store's own command is written for no workdir, and must be able to report a missing one.
     child = Child(argv_of(command), cwd=context.plan["workdir"] if own else context.store.home)
     timeout = hook_timeout(context.plan)
-    ending = child.wait(log.stdout.write, log.stderr.write, timeout=timeout)
+    ending = child.wait(log.stdout, log.stderr, timeout=timeout)
     log.end_attempt()
     if ending is Ending.TIMED_OUT:
         raise ActionError(f"it timed out after {spell(timeout)}")
