@@ -109,13 +109,13 @@ class Child:
             os.set_blocking(self._popen.stdin.fileno(), False)
             waiting.register(self._popen.stdin, select.POLLOUT)
         # An exit shows as the end of the pipes, unless they were closed early or a descendant has them.
-        nap = 0.001
+        nap, longest_nap = 0.001, 1.0 if until is self._popen else 0.02
         while until.poll() is None:
             left = deadline - time.monotonic()
             if left <= 0:
                 return Ending.TIMED_OUT
             ready = waiting.poll(min(left, max(nap, 0.05) if outlets else nap) * 1000)
-            nap = 0.001 if ready else min(nap * 4, 1.0)
+            nap = 0.001 if ready else min(nap * 4, longest_nap)
             if not ready and on_quiet:
                 on_quiet()
             for descriptor, _ in ready:
