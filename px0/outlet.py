@@ -45,9 +45,9 @@ class Outlet:
         self._null: int | None = None
         """Open once the pipe is wide."""
 
-    def forward(self) -> bool:
+    def forward(self, *, may_skim: bool = True) -> bool:
         """Pass on one chunk. Returns False at the pipe's end."""
-        if self._skim():
+        if may_skim and self._skim():
             return True
         chunk = os.read(self.pipe.fileno(), CHUNK)
         if not chunk:

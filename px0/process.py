@@ -150,7 +150,7 @@ class Child:
             with suppress(BlockingIOError):
                 # Bounded: no more than a full pipe can have been written before the exit.
                 for _ in range(32):
-                    if not outlets[descriptor].forward():
+                    if not outlets[descriptor].forward(may_skim=False):
                         del outlets[descriptor]
                         break
         for descriptor in outlets:

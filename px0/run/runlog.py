@@ -94,6 +94,9 @@ class Stream(LossySink):
         self.own, self.log, self.masker, self.echo = own, log, masker, echo
         self.undecided = b""
         self.is_torn = False
+        self.other = self
+        self.in_a_row = 0
+        """Bytes since the other stream's last."""
 
     def __call__(self, chunk: bytes) -> None:
         chunk, self.undecided = self.masker.split(self.undecided + chunk)
@@ -107,7 +110,8 @@ class Stream(LossySink):
 
     @property
     def is_dropping(self) -> bool:
-        return self.echo is None and self.own.dropped > 0
+        """Not while the log's last part holds anything of the other stream's, which a gap would take."""
+        return self.echo is None and self.own.dropped > 0 and self.in_a_row > self.log.tail_limit
 
     def skip(self, count: int) -> None:
         for file in (self.own, self.log):
@@ -120,6 +124,7 @@ class Stream(LossySink):
         self.own.flush()
 
     def _pass_on(self, chunk: bytes) -> None:
+        self.in_a_row, self.other.in_a_row = self.in_a_row + len(chunk), 0
         self.own.add(chunk)
         self.log.add(chunk)
         try:
@@ -134,6 +139,7 @@ class RunLog:
         self.log, out, err = (CappedFile(path + kept, limit) for kept in (Kept.LOG, Kept.STDOUT, Kept.STDERR))
         self.stdout = Stream(out, self.log, masker, 1 if echo else None)
         self.stderr = Stream(err, self.log, masker, 2 if echo else None)
+        self.stdout.other, self.stderr.other = self.stderr, self.stdout
         self.files = (self.log, out, err)
 
     def say(self, message: str) -> None:

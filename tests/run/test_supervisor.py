@@ -118,6 +118,18 @@ def test_a_flood_keeps_its_end_counts_what_was_cut_and_shows_no_piece_of_a_secre
     assert 9 * lines <= int(re.search(r"cut (\d+) bytes", log)[1]) + len(log) <= 27 * lines + 100
 
 
+def test_a_burst_does_not_cut_what_the_other_stream_said_near_the_end(home):
+    home.config("logs: {max_file_size_mb: 8}")
+    run(home, "run: yes | head -c 50000000; echo FATAL >&2; sleep 0.2; yes | head -c 600000")
+    assert "FATAL" in home.px0("runs", "logs", "a").stdout
+
+
+def test_a_log_has_a_last_part_though_a_flood_outlives_the_command(home):
+    home.config("logs: {max_file_size_mb: 1}")
+    run(home, "run: yes | head -c 2000000; yes | head -c 2000000000 & sleep 0.2")
+    assert home.px0("runs", "logs", "a").stdout.count("y\n", 800_000) > 50_000
+
+
 def test_past_the_cap_a_secret_stays_masked_though_the_other_stream_or_a_gap_parts_it(tmp_path):
     log = RunLog(str(tmp_path / "a"), 1 << 20, Masker(["QWERTYUIOP"]), echo=False)
     log.stdout(b"." * (3 << 20))
