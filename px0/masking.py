@@ -9,9 +9,9 @@ from typing import Any
 MASK = "********"
 SHORTEST = 8
 _SECRET_NAME = re.compile(
-    r"token|secret|passw|passphrase|cookie|authoriz|credential|key(s|$|[^a-z])|_pass$|_pwd$|_pat$"
+    r"token|secret|passw|passphrase|cookie|authoriz|credential|key(s|$|[^a-z])|(_|ssh)pass$|_pwd$|_pat$"
 )
-_POINTER_NAME = re.compile(r"[_-](file|path|dir|sock|command|control)$")
+_POINTER_NAME = re.compile(r"[_-](file|path|dir|sock|command|control)$|(orig|original|prev|start)_pwd$")
 
 
 @lru_cache(maxsize=1024)

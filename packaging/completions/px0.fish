@@ -22,7 +22,7 @@ complete -c px0 -f
 complete -c px0 -s h -l help -d 'Show the help.'
 complete -c px0 -n '__px0_is' -a init -d 'Lay out the store and wire up editors. Files of yours are never overwritten.'
 complete -c px0 -n '__px0_is' -a status -d 'Answer "is anything wrong?" on one screen, with the command that mends each problem.'
-complete -c px0 -n '__px0_is' -a doctor -d 'Check the service, the state, permissions, the workflows\' programs and the way to your alerts.'
+complete -c px0 -n '__px0_is' -a doctor -d 'Check the service, the state, permissions, the workflows\' programs and the way to your alerts and desktop.'
 complete -c px0 -n '__px0_is' -a agenda -d 'Show all coming fires on one timeline, marking those that a gate will stop.'
 complete -c px0 -n '__px0_is' -a ical -d 'Print the coming fires as an iCalendar file.'
 complete -c px0 -n '__px0_is' -a remind -d 'Send yourself a notification later.'

@@ -14,7 +14,7 @@ def doctor(
     fix: Annotated[bool, typer.Option("--fix", help="Mend what can be mended, and check again.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Check the service, the state, permissions, the workflows' programs and the way to your alerts."""
+    """Check the service, the state, permissions, the workflows' programs and the way to your alerts and desktop."""
     from px0.ops.doctor import diagnose
     from px0.ops.findings import Health
 

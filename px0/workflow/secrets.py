@@ -21,11 +21,12 @@ _ASSIGNED = (
     r"(?<![\w-])(?=[\w-]{0,80}?(?:KEY|(?i:pass|_pwd|_pat|token|secret|credential|authoriz|cookie"
     r"|(?:api|access|auth|app|licen[cs]e)[_-]?key)))([\w-]{1,80})="
 )
+_SECRET_OPTION = r"--(?!no-|ask-)[\w-]{0,40}(?:password|token|secret|api-?key) +(?!-)"
+_SIMPLE_COMMAND = r"""(?:\\[\s\S]|'[^'\n]*'|"(?:\\.|[^"\\\n])*+"|[<>]&|[^\n;|&])++"""
 _BEFORE_A_PASSWORD = {
-    "": r"--(?!no-|ask-)[\w-]{0,40}(?:password|token|secret|api-?key) +(?!-)",
     "curl": r"""\s(?:-[A-Za-z]{0,9}u *|--user[ =])["']?[^\s:]{0,80}:""",
     "mysql|mariadb": r"\s-p",
-    "sshpass": r"sshpass +-p *",
+    "sshpass": r"sshpass(?: +-v)? +-p *",
 }
 """By the programs whose option it is."""
 
@@ -106,9 +107,11 @@ def command_secrets(command: str) -> list[str]:
         found += secret_values({name: _as_typed(*forms)})
     for name, value in re.findall(r"""(?:-H|--header)[ =,]*["']([\w-]{1,80}): *([^"'\n]*)""", command):
         found += secret_values({name: _as_typed("", value)})
-    for programs, option in _BEFORE_A_PASSWORD.items():
-        for call in re.findall(rf"""(?:{programs})(?:\\\n|'[^'\n]*'|"[^"\n]*"|[^\n;|&])++""", command):
-            found += [_as_typed(*forms) for forms in re.findall(option + _WORD, call)]
+    found += [_as_typed(*forms) for forms in re.findall(_SECRET_OPTION + _WORD, command)]
+    for call in re.findall(_SIMPLE_COMMAND, command):
+        for programs, option in _BEFORE_A_PASSWORD.items():
+            if program := re.search(programs, call):
+                found += [_as_typed(*forms) for forms in re.findall(option + _WORD, call[program.start() :])]
     for url in re.findall(r"""(?<![\w+.-])[\w+.-]{1,30}://[^\s"']+""", command):
         parts = url_secrets(url) if re.search(r"[./](web)?hooks?[./]|\bping\b", url) else _password_in(url)
         found += [_as_typed("", part) for part in parts]

@@ -175,7 +175,7 @@ _SYNTAX_HINTS = (
         f"is not valid YAML as typed; {_QUOTE_IT}",
     ),
     (
-        r"""^\s*[\w.]+: +("[^"]*"|'[^']*') +[^\s#]""",
+        r"""^\s*[\w.]+: +("(\\.|[^"\\])*"|'[^']*') +[^\s#]""",
         "goes on after its closing quote; put all of it in quotes",
     ),
     (r"^\s*[\w.]+: +[^\s\"'{\[].*:( |$)", f'holds ": ", which YAML reads as a new key; {_QUOTE_IT}'),
