@@ -59,11 +59,13 @@ class RunPage(Page):
         )
         self.query_one("#story", Static).update(_told(story))
         if text:
-            # Someone who has scrolled up to read is left there.
-            is_following = log.is_vertical_scroll_end
+            # Someone who has scrolled up to read is left there. An anchor holds through every layout,
+            # whereas a scroll is ignored while the log has no scrollbar yet.
+            if log.is_vertical_scroll_end:
+                log.anchor()
             log.write(text, scroll_end=False)
-            if is_following:
-                log.call_after_refresh(log.scroll_end, animate=False, immediate=True, x_axis=False)
+        # A layout anchors by the log's previous height, which the story above it may just have changed.
+        log.call_after_refresh(log.refresh, layout=True)
         if self._is_cut or log.line_count >= MAX_LINES:
             log.border_subtitle = f"the end only; for all of it: px0 runs logs {run.id}"
         log.border_title = "Log (live)" if not finished else "Log" if self._offset else "Log (empty)"
