@@ -6,6 +6,7 @@ import pytest
 from px0.actions import channels
 from px0.actions.message import Route
 from px0.config import AlertRoute, Config, NotifySettings
+from px0.process import capture
 from px0.workflow.model import OnFailure
 from tests.support.home import until
 from tests.support.sending import alerts_to, deliver, queue_alerts, sql, titles
@@ -144,3 +145,8 @@ def test_a_channel_that_apprise_cannot_use_is_reported_without_its_url():
     why = channels.why_undeliverable(config, channels.alert_route(config))
     assert "channels.a" in why
     assert "s3cr3t" not in why
+
+
+def test_a_parcel_cut_short_by_a_killed_courier_is_no_internal_error(home):
+    answer = capture(home.store.command("px0.actions.courier.delivery"), stdin=b'{"kind', timeout=60)
+    assert (answer.exit_code, answer.stdout, answer.stderr) == (0, b"", "")

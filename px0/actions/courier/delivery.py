@@ -34,9 +34,12 @@ def deliver(db: Database, parcel: Parcel) -> Receipt:
 
 def main() -> None:
     store, _ = Store.from_argv()
+    line = sys.stdin.buffer.readline()
+    if not line.endswith(b"\n"):
+        return  # The courier was killed as it handed over, and the next one makes this trip.
     try:
         with Database(store, durable=False) as db:
-            receipt = deliver(db, msgspec.json.decode(sys.stdin.buffer.read(), type=Parcel))
+            receipt = deliver(db, msgspec.json.decode(line, type=Parcel))
     except Exception as error:
         # Where, but not the error's own words, which may quote a secret.
         what = f"internal error ({type(error).__name__})"

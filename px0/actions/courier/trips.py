@@ -140,7 +140,7 @@ def _hand_over(store: Store, parcel: Parcel) -> Receipt:
     try:
         answer = capture(
             store.command("px0.actions.courier.delivery"),
-            stdin=msgspec.json.encode(parcel),
+            stdin=msgspec.json.encode(parcel) + b"\n",
             timeout=parcel.timeout,
         )
     except Px0Error as error:
