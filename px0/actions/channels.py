@@ -56,11 +56,10 @@ def notifies_desktop(workflow: Workflow) -> bool:
     return Route(written.channel).is_desktop if isinstance(written, Notification) else bool(written)
 
 
-def why_undeliverable(config: Config, route: Route | None) -> str | None:
+def why_undeliverable(config: Config, route: Route) -> str | None:
     """Nothing is sent."""
     try:
-        if route:
-            check(config, route)
+        check(config, route)
     except ActionError as error:
         return str(error)
     return None

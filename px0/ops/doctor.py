@@ -47,9 +47,10 @@ def _workflows(access: Access) -> Iterator[Finding]:
 def _alerts(access: Access) -> Iterator[Finding]:
     settings = ("channels.alerts URL", "notify.channel alerts", "notify.on_failure tool")
     remedy = "; ".join(f"px0 config set {setting}" for setting in settings)
-    if why := why_undeliverable(access.config, alert_route(access.config)):
+    route = alert_route(access.config)
+    if route and (why := why_undeliverable(access.config, route)):
         yield Finding(Health.FAILED, f"alerts cannot be delivered: {why}", remedy)
-    elif route := alert_route(access.config):
+    elif route:
         yield Finding(Health.OK, f"alerts go to {route.channel}")
     elif access.config.notify.run:
         yield Finding(Health.OK, "failures go to the command in notify.run")
